@@ -1,0 +1,1 @@
+"""Hydra configuration groups. Hydra finds them only in a package."""

@@ -1,0 +1,1 @@
+ramp_steps: 0

@@ -1,0 +1,2 @@
+# Set data.train and data.valid.
+defaults: [data_schema]

@@ -1,0 +1,3 @@
+defaults: [data_schema, _self_]
+train: ${assets:}/demo/train.jsonl
+valid: ${assets:}/demo/valid.jsonl

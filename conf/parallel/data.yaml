@@ -1,0 +1,2 @@
+# Each process takes a share of each batch.
+time_split: false

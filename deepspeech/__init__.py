@@ -1,0 +1,21 @@
+"""End-to-end CTC speech recognition."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from deepspeech.errors import InputError
+
+if TYPE_CHECKING:
+    from deepspeech import decode, lm
+    from deepspeech.recognize import Recognizer, Segment, Transcript, Word
+
+__all__ = ["InputError", "Recognizer", "Segment", "Transcript", "Word", "decode", "lm"]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing on first use keeps `deepspeech --help` clear of numba and ONNX Runtime.
+    if name in ("decode", "lm"):
+        return import_module(f"deepspeech.{name}")
+    if name in __all__:
+        return getattr(import_module("deepspeech.recognize"), name)
+    raise AttributeError(f"module 'deepspeech' has no attribute {name!r}")

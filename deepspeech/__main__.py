@@ -1,0 +1,3 @@
+from deepspeech.cli import main
+
+main()

@@ -1,0 +1,213 @@
+"""Any recording, as blocks of 16 kHz mono float32 samples."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import groupby
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import av
+import numpy as np
+
+from deepspeech.errors import InputError
+from deepspeech.files import PathLike, naming_errors
+
+SAMPLE_RATE = 16_000  # Hz
+BLOCK_SECONDS = 10
+RATES = range(1_000, 768_001)  # Hz; a header outside this is damaged, and resampling from it could fill memory
+OPPOSED = -0.5  # the correlation under which a channel counts as wired in opposite phase
+# Playlist formats such as ffconcat make FFmpeg open other files and addresses, so formats are listed one by one.
+CONTAINER_OPTIONS = {
+    "protocol_whitelist": "none",
+    "format_whitelist": "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,caf,amr,asf,nistsphere,avi,mpegts,mpeg,"
+    "au,flv,ac3,eac3,wv,ape,mxf",
+}
+SUFFIXES = frozenset(
+    {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".webm", ".mkv", ".mov", ".aac", ".aif"}
+    | {".aiff", ".caf", ".amr", ".wma", ".sph", ".au", ".3gp", ".w64", ".wv", ".avi", ".m4b", ".m4v", ".mpg"}
+)
+
+Source = PathLike | BinaryIO | np.ndarray
+log = logging.getLogger(__name__)
+
+
+def read_blocks(source: Source, sample_rate: int | None = None, strict: bool = False) -> Iterator[np.ndarray]:
+    """Decode a path, a binary file or an array of [samples] or [samples, channels] at `sample_rate`.
+
+    Damaged parts of a file are skipped with a warning, or with `strict`, raise an error.
+    """
+    if isinstance(source, np.ndarray):
+        yield from _resampled(_array_frames(source, SAMPLE_RATE if sample_rate is None else sample_rate), "the array")
+        return
+    if sample_rate is not None:
+        raise InputError("sample_rate applies to arrays only: a file states its own")
+    if isinstance(source, str | os.PathLike):
+        name = os.fspath(source)
+    elif hasattr(source, "read"):
+        name = str(getattr(source, "name", "the audio"))
+    else:
+        raise InputError(f"audio must be a path, a binary file or a NumPy array, not {type(source).__name__}")
+    with (
+        naming_errors(name),
+        Path(source).open("rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as file,
+    ):
+        yield from _resampled(_file_frames(file, name, strict), name)
+
+
+def read(source: Source, strict: bool = False) -> np.ndarray:
+    return np.concatenate([np.zeros(0, np.float32), *read_blocks(source, strict=strict)])
+
+
+def stated_seconds(path: PathLike) -> float | None:
+    """The length that a file's header gives, if it gives one."""
+    with naming_errors(path), Path(path).open("rb") as file, _open(file, str(path)) as container:
+        return container.duration and container.duration / av.time_base
+
+
+def find_recordings(folder: Path) -> list[Path]:
+    """The files under a folder that are named like recordings, hidden ones aside."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name[0] != "."]
+        found += [Path(parent, name) for name in names if name[0] != "." and has_audio_suffix(name)]
+    return sorted(found)
+
+
+def has_audio_suffix(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in SUFFIXES
+
+
+def _array_frames(samples: np.ndarray, rate: int) -> Iterator[av.AudioFrame]:
+    if samples.ndim == 1:
+        samples = samples[:, None]
+    if samples.ndim != 2 or not 1 <= samples.shape[1] <= 64:
+        raise InputError(f"an audio array must be [samples] or [samples, channels], not {list(samples.shape)}")
+    if samples.dtype.kind not in "fi":
+        raise InputError(f"an audio array must hold floats or signed integers, not {samples.dtype}")
+    if rate not in RATES:
+        raise InputError(f"sample_rate must be a whole number from {RATES[0]} to {RATES[-1]} Hz, not {rate}")
+    full_scale = 2.0 ** (8 * min(samples.itemsize, 4) - 1) if samples.dtype.kind == "i" else 1.0
+    if samples.dtype == np.int64:  # Python integers, which nearly always hold 16-bit samples
+        full_scale = 2.0**15
+    step = BLOCK_SECONDS * int(rate)
+    for start in range(0, len(samples), step):
+        block = _mixed(samples[start : start + step].astype(np.float32) / np.float32(full_scale), "the array")
+        frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
+        frame.sample_rate = int(rate)
+        yield frame
+
+
+def _open(file: BinaryIO, name: str) -> Any:
+    if _peek(file) == b"":
+        raise InputError(f"{name}: the file is empty")
+    try:
+        container = av.open(_Unnamed(file), "r", container_options=CONTAINER_OPTIONS, metadata_errors="ignore")
+    except av.error.PatchWelcomeError as error:
+        raise InputError(
+            f"{name}: FFmpeg cannot read this variant of the format (such as 32-bit big-endian WAV)"
+        ) from error
+    except (av.FFmpegError, OSError) as error:
+        raise InputError(f"{name}: not an audio or video file in a supported format, or damaged") from error
+    if not container.streams.audio:
+        container.close()
+        raise InputError(f"{name}: the file has no audio stream")
+    return container
+
+
+def _file_frames(file: BinaryIO, name: str, strict: bool) -> Iterator[av.AudioFrame]:
+    """Decode packet by packet, so that a damaged one loses only itself."""
+    magic = _peek(file)
+    with _open(file, name) as container:
+        stream: Any = container.streams.best("audio") or container.streams.audio[0]
+        if stream.codec_context is None:
+            raise InputError(f"{name}: FFmpeg has no decoder for the file's audio codec")
+        decoder = _big_endian(stream.codec_context) if magic == b"RIFX" else stream.codec_context
+        decoded = lost = 0
+        try:
+            for packet in container.demux(stream):
+                try:
+                    for frame in decoder.decode(packet):
+                        decoded += 1
+                        yield frame
+                except av.FFmpegError:
+                    lost += 1
+        except av.FFmpegError:
+            lost += 1
+    if lost and not decoded:
+        raise InputError(f"{name}: the audio is damaged and none of it can be decoded")
+    if lost and strict:
+        raise InputError(f"{name}: {lost} part(s) of the audio are damaged")
+    if lost:
+        log.warning("%s: skipped %d damaged part(s) of the audio", name, lost)
+
+
+class _Unnamed:
+    """A file without its name. FFmpeg would trust the suffix, and read any text file called `x.mp3` as audio."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read = file.read
+        if _seekable(file):
+            self.seek, self.tell = file.seek, file.tell
+
+
+def _seekable(file: BinaryIO) -> bool:
+    return hasattr(file, "seekable") and file.seekable()
+
+
+def _peek(file: BinaryIO) -> bytes | None:
+    if hasattr(file, "peek"):
+        return bytes(file.peek(4)[:4])
+    if not _seekable(file):
+        return None
+    magic = file.read(4)
+    if isinstance(magic, str):
+        raise InputError("an audio file must be opened in binary mode")
+    file.seek(-len(magic), os.SEEK_CUR)
+    return magic
+
+
+def _big_endian(context: Any) -> Any:
+    """FFmpeg parses a RIFX header but decodes the samples as little-endian, which gives loud noise."""
+    if not context.name.endswith("le"):
+        return context
+    swapped: Any = av.CodecContext.create(context.name.removesuffix("le") + "be", "r")
+    swapped.sample_rate, swapped.layout = context.sample_rate, context.layout
+    return swapped
+
+
+def _resampled(frames: Iterable[av.AudioFrame], name: str) -> Iterator[np.ndarray]:
+    # A resampler accepts one input format, and broadcasts and joined files change theirs midway.
+    for (rate, _, _), run in groupby(frames, lambda f: (f.sample_rate, f.layout.nb_channels, f.format.name)):
+        if rate not in RATES:
+            raise InputError(f"{name}: the header is damaged: it gives a sample rate of {rate} Hz")
+        resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE)
+        for joined in _joined(run, BLOCK_SECONDS * rate):
+            for frame in resampler.resample(joined):
+                yield _mixed(frame.to_ndarray().reshape(frame.samples, -1), name)
+
+
+def _joined(frames: Iterable[av.AudioFrame], samples: int) -> Iterator[av.AudioFrame | None]:
+    """Long frames, which resample much faster than 20 ms ones, then the None that flushes a resampler."""
+    queue = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None
+        queue.write(frame)
+        if queue.samples >= samples:
+            yield queue.read()
+    if queue.samples:
+        yield queue.read()
+    yield None
+
+
+def _mixed(block: np.ndarray, name: str) -> np.ndarray:
+    """Average [samples, channels], after inverting any channel that would cancel the loudest."""
+    if not np.isfinite(block).all():
+        raise InputError(f"{name}: the samples include NaN or infinity")
+    if block.shape[1] == 1:
+        return np.ascontiguousarray(block[:, 0])
+    products = block.T @ block
+    levels = np.sqrt(products.diagonal())
+    signs = np.where(products[levels.argmax()] < OPPOSED * levels * levels.max(), -1, 1)
+    return block @ (signs / len(signs)).astype(np.float32)

@@ -1,0 +1,37 @@
+"""Augmented speech to listen to."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from deepspeech.augment import Augment
+from deepspeech.augment.transform import Clips, Stage
+from deepspeech.model.features import HOP, SCALE, Features
+
+WINDOW = 512  # samples
+ITERATIONS, MOMENTUM = 40, 0.9
+
+
+def audible(augment: Augment, clips: Clips, frames: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """What the network would be given, as sound. Transforms of the spectrogram lose the phase, which is rebuilt."""
+    stages = {transform.stage for transform in augment.active()}
+    if stages <= {Stage.SAMPLES} and not augment.speed.change:
+        augment.apply(Stage.SAMPLES, clips, rng)
+        sounds = [row[:length] for row, length in zip(clips.x, clips.lengths, strict=True)]
+    else:
+        features, mean = augment.features(
+            clips, frames, int(frames.max()), Features(WINDOW, WINDOW), rng, augment.ramp_steps
+        )
+        magnitudes = ((features / SCALE + mean[:, None]) / 2).exp()
+        sounds = [_griffin_lim(row[:length].T) for row, length in zip(magnitudes, frames, strict=True)]
+    return [(0.9 * sound / sound.abs().max()).numpy() for sound in sounds]
+
+
+def _griffin_lim(magnitude: Tensor) -> Tensor:
+    window, previous = torch.hann_window(WINDOW), torch.zeros(())
+    spectrum = magnitude.to(torch.complex64)
+    for _ in range(ITERATIONS):
+        samples = torch.istft(spectrum, WINDOW, HOP, window=window)
+        rebuilt = torch.stft(samples, WINDOW, HOP, window=window, return_complex=True)
+        spectrum, previous = magnitude * (rebuilt + MOMENTUM * (rebuilt - previous)).sgn(), rebuilt
+    return samples

@@ -1,0 +1,58 @@
+"""The `deepspeech` command. Each command imports what it needs when it runs, so that --help is quick."""
+
+import atexit
+import gc
+import io
+import logging
+import sys
+
+import typer
+
+from deepspeech.cli import align, data, evaluate, lm, train, transcribe, tune
+from deepspeech.cli.options import group
+from deepspeech.errors import InputError
+
+HYDRA_ARGUMENTS = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
+
+app = group("Speech recognition that you can train on your own recordings.")
+app.command()(transcribe.transcribe)
+app.command()(evaluate.evaluate)
+app.command(context_settings=HYDRA_ARGUMENTS)(train.train)
+app.command(context_settings=HYDRA_ARGUMENTS)(train.augment)
+app.command()(align.align)
+app.command()(tune.tune)
+app.add_typer(lm.app, name="lm")
+app.add_typer(data.app, name="data")
+
+
+@app.callback(invoke_without_command=True)
+def _root(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        from importlib.metadata import version as installed
+
+        print(installed("deepspeech-ctc"))
+        raise typer.Exit
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        # Looked up each time: a progress bar swaps the stream so that lines appear above it.
+        print(prefix + " ".join(record.getMessage().splitlines()), file=sys.stderr, flush=True)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # Importing numba makes a few hundred thousand objects that live to the end. Searching them for
+    # cycles, as they come and again at exit, would take a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    log = logging.getLogger("deepspeech")
+    log.handlers, log.propagate = [_ToStandardError()], False
+    log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(arguments, prog_name="deepspeech")
+    except InputError as error:
+        log.error("%s", error)
+        sys.exit(1)

@@ -1,0 +1,46 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from deepspeech.cli.options import Data, OpenRecognizer, protect_inputs, with_recognizer
+from deepspeech.errors import InputError
+
+
+@with_recognizer()
+def evaluate(
+    open_recognizer: OpenRecognizer,
+    data: Data,
+    noise: Annotated[Path | None, Option(help="A recording or folder of noise to mix in. Needs --snr.")] = None,
+    snr: Annotated[float | None, Option(help="The signal-to-noise ratio, in dB.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="Picks the excerpts of noise. [default: 0]")] = None,
+    report: Annotated[Path | None, Option(help="Write a web page with the worst utterances and their audio.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Measure error rates and speed on transcribed speech."""
+    from deepspeech.data import read_data
+    from deepspeech.data.noise import NoiseMixer
+    from deepspeech.recognize import evaluate as evaluation
+    from deepspeech.recognize.report import write_report
+
+    if (noise is None) != (snr is None) or (noise is None and seed is not None):
+        raise InputError("--noise and --snr go together, and --seed needs both")
+    protect_inputs([report] if report else [], data)
+    distort = NoiseMixer(noise, snr, seed or 0) if noise is not None and snr is not None else None
+    utterances = read_data(*data)
+    result = evaluation.evaluate(open_recognizer(), utterances, distort)
+    figures = result.summary
+    if as_json:
+        print(json.dumps(figures))
+    else:
+        for rate, unit in (("wer", "words"), ("cer", "characters")):
+            counts = "{substitutions:,} substitutions, {insertions:,} insertions, {deletions:,} deletions in {length:,}"
+            print(f"{rate.upper()} {figures[rate]:.2%}: {counts.format(**figures[unit])} {unit}")
+        print("95% interval of the WER: {:.1%} to {:.1%}".format(*figures["wer_interval"]))
+        speed = "{utterances:,} utterances, {audio_seconds:,.0f} s of audio in {seconds:.1f} s: {times_real_time:,.0f}x real time"
+        print(speed.format(**figures) + (f"; {result.skipped:,} rows skipped" if result.skipped else ""))
+    if report:
+        write_report(result, report, distort)
+    raise typer.Exit(bool(result.skipped))

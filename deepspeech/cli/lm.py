@@ -1,0 +1,58 @@
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from deepspeech.cli.options import Language, group, protect_inputs
+from deepspeech.errors import InputError
+
+Output = Annotated[Path, Option(help="FILE.arpa or FILE.arpa.gz for ARPA; any other name for the memory-mapped form.")]
+Half = Annotated[bool, Option("--half", help="Store 16-bit numbers: a smaller file, with scores within 0.1%.")]
+
+app = group("Build and convert n-gram language models.")
+log = logging.getLogger(__name__)
+
+
+@app.command()
+def build(
+    text: Annotated[list[Path], Argument(help="UTF-8 files with a sentence a line: plain, .gz, .bz2 or .xz.")],
+    output: Output,
+    order: int = 4,
+    prune: Annotated[str, Option(help="For each order, drop n-grams seen this often or less, as in 0,0,1.")] = "0",
+    characters: Annotated[bool, Option("--characters", help="Model characters, for text without spaces.")] = False,
+    language: Language = "auto",
+    half: Half = False,
+) -> None:
+    """Estimate a modified Kneser-Ney model from text."""
+    from deepspeech.lm import estimate, save
+    from deepspeech.lm.corpus import read_chunks, tokenize
+    from deepspeech.lm.estimate import prune_thresholds
+    from deepspeech.lm.formats import is_arpa_name
+    from deepspeech.progress import progress_bar
+
+    try:
+        counts = [int(count) for count in prune.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"--prune takes whole numbers, as in 0,0,1, not {prune!r}") from None
+    thresholds = prune_thresholds(order, counts)
+    is_arpa_name(output, half)
+    protect_inputs([output], text)
+    with progress_bar("Building") as report:
+        corpus = tokenize(read_chunks(text, lambda share: report(0.35 * share, "reading")), characters, language)
+        ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"))
+        report(0.9, "writing")
+        save(ngrams, output, half)
+    log.info(
+        "Wrote %s: %s", output, ", ".join(f"{len(level.word):,} {n}-grams" for n, level in enumerate(ngrams.levels, 1))
+    )
+
+
+@app.command()
+def convert(arpa: Annotated[Path, Argument(help="An ARPA file.")], output: Output, half: Half = False) -> None:
+    """Rewrite an ARPA file in the memory-mapped form, which opens at once."""
+    from deepspeech.lm.formats import is_arpa_name, read_arpa, save
+
+    is_arpa_name(output, half)
+    protect_inputs([output], [arpa])
+    save(read_arpa(arpa), output, half)

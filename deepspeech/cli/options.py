@@ -1,0 +1,86 @@
+"""Options that several commands share."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from deepspeech.errors import InputError
+
+if TYPE_CHECKING:
+    from deepspeech.recognize import Recognizer
+
+Data = Annotated[list[Path], Argument(help="Manifests, tables or folders of transcribed speech.", metavar="DATA...")]
+Language = Annotated[str, Option(help="The text's language code. In en, numbers are spelled out.")]
+Format = Annotated[str, Option("--format", help="txt, json, srt, vtt or tsv.")]
+OpenRecognizer = Callable[[], "Recognizer"]
+
+
+def group(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def _recognizer_options(
+    model: Annotated[str | None, Option(help="A model folder or Hugging Face name. [default: bundled]")] = None,
+    lm: Annotated[str | None, Option(help="An n-gram file, bundled, or none. [default: the model's own]")] = None,
+    hotwords: Annotated[list[str] | None, Option("--hotword", help="A word or phrase to favour. Repeatable.")] = None,
+    hotword_boost: Annotated[float | None, Option(help="From 0 to 10, for each letter. [default: 1]")] = None,
+    beam: Annotated[int | None, Option(help="Prefixes that the search keeps. [default: 64]")] = None,
+    alpha: Annotated[float | None, Option(help="The language model's weight.")] = None,
+    beta: Annotated[float | None, Option(help="The bonus for each word.")] = None,
+    device: Annotated[str | None, Option(help="cpu, cuda or cuda:N. [default: cpu]")] = None,
+    threads: Annotated[int | None, Option(help="[default: one for each core]")] = None,
+) -> None:
+    """The arguments of `Recognizer`, as options."""
+
+
+def with_recognizer(*only: str, **fixed: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the model options, or `only` some. Its first parameter receives an `OpenRecognizer`."""
+    shared = {
+        name: p for name, p in inspect.signature(_recognizer_options).parameters.items() if name in only or not only
+    }
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**options: Any) -> None:
+            given = {name: value for name in shared if (value := options.pop(name)) is not None}
+
+            def open_recognizer() -> "Recognizer":
+                from deepspeech.recognize import Recognizer
+
+                return Recognizer(**given, **fixed)
+
+            command(open_recognizer, **options)
+
+        parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def check_format(name: str) -> None:
+    from deepspeech.recognize.formats import FORMATS
+
+    if name not in FORMATS:
+        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {name!r}")
+
+
+def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for output in outputs:
+        if output.resolve() in taken:
+            raise InputError(f"{output}: this is an input, and writing the result would replace it")
+        if output.is_dir():
+            raise InputError(f"{output}: this is a folder; name a file")

@@ -1,0 +1,60 @@
+import logging
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from deepspeech.cli.options import Data, OpenRecognizer, protect_inputs, with_recognizer
+from deepspeech.errors import InputError, require_extra
+
+log = logging.getLogger(__name__)
+
+
+@with_recognizer("model", "lm", "beam", "device", "threads")
+def tune(
+    open_recognizer: OpenRecognizer,
+    data: Data,
+    output: Annotated[Path | None, Option(help="A new model folder for the result. [default: --model itself]")] = None,
+    plot: Annotated[Path | None, Option(help="A PNG of the surface. [default: tuning.png in the folder]")] = None,
+) -> None:
+    """Find the best alpha and beta, and store them with the language model in a model folder."""
+    from deepspeech.data import read_data
+    from deepspeech.files import ASSETS
+    from deepspeech.folder import ModelFolder, check_unused, new_folder, write_settings
+    from deepspeech.recognize import tune as tuning
+
+    protect_inputs([plot] if plot else [], data)
+    if plot:
+        require_extra("plot", "--plot", "matplotlib")
+    recognizer = open_recognizer()
+    source, lm = recognizer.folder, recognizer.lm_path
+    if lm is None:
+        raise InputError("there is no language model to weigh; name one with --lm")
+    if output:
+        check_unused(output)
+    elif source is None or source.path.is_relative_to(ASSETS):
+        raise InputError("the bundled model and Hugging Face models are never changed; name a new folder with --output")
+
+    surface = tuning.tune(recognizer, read_data(*data))
+    before = surface.errors[recognizer.decoder.alpha, recognizer.decoder.beta]
+    measure = "WER" if recognizer.separator else "CER"
+    print(
+        f"alpha {surface.best[0]:g}, beta {surface.best[1]:g}: {measure} {surface.errors[surface.best]:.2%}, from {before:.2%}"
+    )
+    if output:
+        with new_folder(output) as draft:
+            for file in source.network_files() if source else []:
+                shutil.copyfile(file, draft / file.name)
+            write_settings(draft, recognizer.settings).with_lm(lm, *surface.best)
+        source = ModelFolder.open(output)
+    elif source:
+        source.with_lm(lm, *surface.best)
+    assert source is not None
+    try:
+        require_extra("plot", "the plot", "matplotlib")
+    except InputError as error:
+        log.warning("%s", error)
+    else:
+        tuning.plot_surface(surface, plot or source.path / "tuning.png")
+    log.info("Stored in %s", source.path)

@@ -1,0 +1,71 @@
+"""NeMo's JSON Lines, and deepspeech.pytorch's JSON."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from deepspeech.data.rows import RowMaker, match_fields, read_lines
+from deepspeech.data.utterance import Utterance
+from deepspeech.errors import InputError
+from deepspeech.files import replacing
+
+
+def read_json(path: Path) -> Iterator[Utterance]:
+    first = next((line.strip() for line in read_lines(path) if line.strip()), "")
+    if first.startswith("[") or first == "{" or '"samples"' in first or '"root_path"' in first:
+        yield from _read_document(path)
+        return
+    rows = RowMaker(path)
+    for number, line in enumerate(read_lines(path), 1):
+        if not line.isspace():
+            try:
+                yield _utterance(rows, number, json.loads(line))
+            except (ValueError, RecursionError) as error:
+                yield rows.bad(number, f"the line is not valid JSON ({error})")
+
+
+def _read_document(path: Path) -> Iterator[Utterance]:
+    text = "".join(read_lines(path))
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: neither one JSON document nor one object a line ({error})") from error
+    if not isinstance(document, dict):
+        document = {"samples": document}
+    root = Path(str(document.get("root_path") or "").replace("\\", "/"))
+    rows = RowMaker(path, root if not (path.parent / root).is_dir() and root.is_dir() else path.parent / root)
+    samples = document.get("samples", [document])
+    for number, entry in enumerate(samples if isinstance(samples, list) else [samples], 1):
+        yield _utterance(rows, number, entry)
+
+
+@lru_cache(64)
+def _known_keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [(field, keys[at]) for field, at in match_fields(list(keys)).items()]
+
+
+def _utterance(rows: RowMaker, number: int, entry: Any) -> Utterance:
+    if not isinstance(entry, dict):
+        return rows.bad(number, "the entry is not a JSON object")
+    return rows.make(number, {field: entry[key] for field, key in _known_keys(tuple(entry))})
+
+
+def write_jsonl(utterances: Iterable[Utterance], path: Path) -> int:
+    """Write a NeMo manifest, with paths relative to it where the audio lies under its folder. Returns the rows."""
+    root, count = f"{path.absolute().parent}{os.sep}", 0
+    with replacing(path) as file:
+        for count, row in enumerate(utterances, 1):  # noqa: B007
+            fields = {
+                "audio_filepath": row.audio.removeprefix(root),
+                "offset": None if row.offset is None else round(row.offset, 3),
+                "duration": None if row.duration is None else round(row.duration, 3),
+                "text": row.text,
+                "speaker": row.speaker or None,
+                "model_labelled": row.labelled_by or None,
+            }
+            line = json.dumps({key: value for key, value in fields.items() if value is not None}, ensure_ascii=False)
+            file.write(line.encode(errors="backslashreplace") + b"\n")
+    return count

@@ -1,0 +1,76 @@
+"""Listening to each row of a data set: the facts that checks need about its audio."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from deepspeech import audio
+from deepspeech.audio import SAMPLE_RATE
+from deepspeech.data.clips import ClipReader, span_seconds
+from deepspeech.data.utterance import Utterance
+from deepspeech.errors import InputError
+from deepspeech.parallel import available_cores, ordered_map
+from deepspeech.progress import tracked
+
+SILENCE = 1e-4  # peak to peak: about three steps of 16-bit audio
+MAX_THREADS = 8  # decoding holds the interpreter's lock for part of the time
+FULL_SCALE = 32767
+
+
+class Sound(NamedTuple):
+    seconds: float = 0.0
+    identity: int = 0  # equal for the same audio
+    problem: str = ""
+
+
+def listen(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterator[tuple[int, Sound, bytes]]:
+    """Decode each utterance, file by file. Yields its index, its facts and, if short enough, its 16-bit samples."""
+
+    def decode(indices: list[int]) -> list[tuple[int, Sound, bytes]]:
+        reader = ClipReader(strict=True)
+        return [(i, *_listen_to(reader, utterances[i], keep_seconds)) for i in indices]
+
+    order = sorted(range(len(utterances)), key=lambda i: utterances[i].audio)
+    files = (list(indices) for _, indices in groupby(order, lambda i: utterances[i].audio))
+    decoded = ordered_map(decode, files, min(available_cores(), MAX_THREADS))
+    return tracked((row for rows in decoded for row in rows), len(order), "Decoding audio")
+
+
+def describe(utterances: Sequence[Utterance]) -> list[Sound]:
+    return [sound for _, sound, _ in sorted(listen(utterances))]
+
+
+def _listen_to(reader: ClipReader, utterance: Utterance, keep_seconds: float) -> tuple[Sound, bytes]:
+    digest, length, swing, kept = hashlib.sha1(usedforsecurity=False), 0, 0.0, []
+    try:
+        for block in filter(len, reader.blocks(utterance)):
+            digest.update(block.data)
+            length, swing = length + len(block), max(swing, float(np.ptp(block)))
+            if length <= keep_seconds * SAMPLE_RATE:
+                kept.append(block)
+    except InputError as error:
+        return Sound(problem=str(error)), b""
+    problem = f"{utterance.audio}: the audio is {'silent' if length else 'empty'}" if swing < SILENCE else ""
+    sound = Sound(length / SAMPLE_RATE, int.from_bytes(digest.digest()[:8], signed=True), problem)
+    if problem or sound.seconds > keep_seconds:
+        return sound, b""
+    samples = np.concatenate(kept)  # at full scale, so that quiet recordings keep their detail in 16 bits
+    return sound, (samples * (FULL_SCALE / np.abs(samples).max())).round().astype("<i2").tobytes()
+
+
+def glance(utterances: Sequence[Utterance]) -> list[Sound]:
+    """What headers alone tell: no silence, no damage past the start, and only a repeated path is a duplicate."""
+    return [_from_header(utterance) for utterance in tracked(utterances, len(utterances), "Reading headers")]
+
+
+def _from_header(utterance: Utterance) -> Sound:
+    if utterance.problem:
+        return Sound(problem=utterance.problem)
+    try:
+        seconds = audio.stated_seconds(utterance.audio) or len(audio.read(utterance.audio)) / SAMPLE_RATE
+        return Sound(span_seconds(utterance, seconds), hash((utterance.audio, utterance.offset, utterance.duration)))
+    except InputError as error:
+        return Sound(problem=str(error))

@@ -1,0 +1,94 @@
+"""Tables with a path column and a text column: Mozilla's CSV, Common Voice's TSV, and what spreadsheets save."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from deepspeech.audio import SUFFIXES, has_audio_suffix
+from deepspeech.data.rows import RowMaker, match_fields, read_lines
+from deepspeech.data.utterance import Utterance
+from deepspeech.errors import InputError
+
+DELIMITERS = "\t;,|"
+TITLE_ROWS = 20
+SWALLOWED_ROW = re.compile(rf"\n.*({'|'.join(map(re.escape, SUFFIXES))})\b", re.IGNORECASE)
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    skip: int  # lines before the first row
+    columns: dict[str, int]
+    width: int
+    header: list[str]
+
+
+def read_table(path: Path) -> Iterator[Utterance]:
+    layout = _find_layout(path)
+    # Common Voice never quotes, so a quotation mark there is part of the sentence.
+    if "client_id" not in layout.header or "sentence" not in layout.header or layout.delimiter != "\t":
+        try:
+            return iter(list(_utterances(path, layout, csv.QUOTE_MINIMAL)))
+        except InputError:
+            if layout.delimiter in ",;":
+                raise
+    return _utterances(path, layout, csv.QUOTE_NONE)
+
+
+def _find_layout(path: Path) -> Layout:
+    lines = [line[: csv.field_size_limit() - 1] for line in islice(read_lines(path), TITLE_ROWS)]
+    splits = [
+        (n, d, next(csv.reader([line], delimiter=d, skipinitialspace=True), []))
+        for n, line in enumerate(lines)
+        for d in DELIMITERS
+    ]
+    for number, delimiter, cells in splits:
+        columns = match_fields(cells)
+        if "audio" in columns and ("text" in columns or "text_path" in columns):
+            names = [cell.strip().lower() for cell in cells]
+            if repeated := [cells[at] for at in columns.values() if names.count(names[at]) > 1]:
+                raise InputError(f"{path}:{number + 1}: two columns are called {repeated[0]!r}; rename one")
+            return Layout(delimiter, number + 1, columns, len(cells), cells)
+    for number, delimiter, cells in splits:  # with no known header, two columns can only be a path and its text
+        filled = [at for at, cell in enumerate(cells) if cell.strip()]
+        paths = [at for at in filled if has_audio_suffix(cells[at].strip())]
+        if len(filled) == 2 and len(paths) == 1:
+            (other,) = set(filled) - set(paths)
+            kind = "text_path" if cells[other].strip().lower().endswith(".txt") else "text"
+            earlier = [line for line in lines[:number] if SWALLOWED_ROW.search("\n" + line)]
+            if not earlier:
+                return Layout(delimiter, number, {"audio": paths[0], kind: other}, len(cells), [])
+    raise InputError(
+        f"{path}: found no header row with a column called path (or audio, file, wav_filename) and one called "
+        "text (or transcript, sentence)"
+    )
+
+
+def _utterances(path: Path, layout: Layout, quoting: int) -> Iterator[Utterance]:
+    lines, rows, columns = islice(read_lines(path), layout.skip, None), RowMaker(path), layout.columns
+    spaced = layout.delimiter != "\t"
+    reader = csv.reader(lines, delimiter=layout.delimiter, quoting=quoting, strict=True, skipinitialspace=spaced)  # type: ignore[arg-type]
+    end = layout.skip
+    try:
+        for cells in reader:
+            number, end = end + 1, layout.skip + reader.line_num
+            if end > number and any(map(SWALLOWED_ROW.search, cells)):
+                end = number - 1
+                raise csv.Error
+            if not "".join(cells).strip() or cells == layout.header:
+                continue
+            if any(extra.strip() for extra in cells[layout.width :]):
+                if columns.get("text") != layout.width - 1 or "offset" in columns or "duration" in columns:
+                    yield rows.bad(number, f"the row has {len(cells)} cells, not {layout.width}; quote the text")
+                    continue
+                cells[layout.width - 1] = _rejoined(cells[layout.width - 1 :], layout.delimiter)
+            yield rows.make(number, {field: cells[at] for field, at in columns.items() if at < len(cells)})
+    except csv.Error as error:
+        raise InputError(f'{path}:{end + 1}: a quotation mark is not closed; write one inside a cell as ""') from error
+
+
+def _rejoined(cells: list[str], delimiter: str) -> str:
+    """Text that was typed with the delimiter in it. "1,000" stays one number."""
+    return re.sub(r"(?<=\d), (?=\d{3}\b)", ",", f"{delimiter} ".join(cells))

@@ -1,0 +1,193 @@
+"""The beam search decoder that users call."""
+
+import math
+from collections.abc import Iterable, Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from deepspeech.decode import search
+from deepspeech.decode.callback import Callback
+from deepspeech.decode.hotwords import build_hotwords
+from deepspeech.decode.lexicon import build_lexicon, is_character_level
+from deepspeech.decode.prefix import ANSWER, PREFIX, Scorer
+from deepspeech.decode.results import STEP, Hypothesis
+from deepspeech.decode.scores import as_log_probs
+from deepspeech.errors import InputError
+from deepspeech.files import PathLike
+from deepspeech.lm import LanguageModel, load
+from deepspeech.lm.formats import from_arrays
+from deepspeech.lm.ngrams import SPECIAL_WORDS, Level, Ngrams
+from deepspeech.parallel import available_cores, ordered_map
+from deepspeech.text import BLANK, SPACE, check_labels
+
+ALPHA, BETA, BEAM = 0.8, 0.0, 64
+HOTWORD_BOOST = 1.0  # a letter
+UNKNOWN_WORD, UNKNOWN_LETTER = -10.0, -2.5  # natural-log probabilities
+SURE_BLANK = 7.0  # nothing is written where the blank leads by this, so no boost can put a word in silence
+MAX_WIDTH = 100_000  # beam times nbest
+MAX_WEIGHT = 100.0
+
+
+class BeamDecoder:
+    """Finds the text c that maximizes log P(c|x) + alpha log P_lm(c) + beta words(c).
+
+    `labels` has "" for the blank and " " between words. `lm` is a file, a loaded model or None.
+    Pruning has four limits: `beam` prefixes, `max_labels` labels a frame, and, in natural logarithms
+    under the best, `beam_threshold` for prefixes and `label_threshold` for labels. The thresholds
+    widen with the beam unless they are given. One decoder can serve many threads.
+    """
+
+    def __init__(
+        self,
+        labels: Sequence[str],
+        lm: PathLike | LanguageModel | None = None,
+        *,
+        beam: int = BEAM,
+        alpha: float = ALPHA,
+        beta: float = BETA,
+        nbest: int = 1,
+        hotwords: Iterable[str] = (),
+        hotword_boost: float = HOTWORD_BOOST,
+        beam_threshold: float | None = None,
+        label_threshold: float | None = None,
+        max_labels: int = 40,
+    ) -> None:
+        self.labels = list(labels)
+        check_labels(self.labels)
+        self.lm = lm if lm is None or isinstance(lm, LanguageModel) else load(lm)
+        self.nbest = nbest
+        model = self.lm or _no_lm()
+        self._limits = _limits(self.labels.index(BLANK), beam, nbest, max_labels, beam_threshold, label_threshold)
+        self._scorer = Scorer(
+            model.tables,
+            build_lexicon(model, self.labels),
+            build_hotwords([hotwords] if isinstance(hotwords, str) else list(hotwords), self.labels, hotword_boost),
+            alpha=0.0,
+            beta=0.0,
+            unknown_word=UNKNOWN_WORD if self.lm else 0.0,
+            unknown_letter=UNKNOWN_LETTER if self.lm else 0.0,
+            space=self.labels.index(SPACE) if SPACE in self.labels else search.NONE,
+            by_character=is_character_level(model, self.labels) or SPACE not in self.labels,
+            callback=0,
+            answers=np.zeros(0, ANSWER),
+        )
+        self._set_weights(alpha, beta)
+
+    def with_weights(self, alpha: float, beta: float) -> "BeamDecoder":
+        """The same decoder with other weights, at no cost in loading."""
+        twin = copy(self)
+        twin._set_weights(alpha, beta)
+        return twin
+
+    def _set_weights(self, alpha: float, beta: float) -> None:
+        if not (0 <= alpha <= MAX_WEIGHT and abs(beta) <= MAX_WEIGHT):
+            raise InputError(
+                f"alpha must be from 0 to {MAX_WEIGHT:g} and beta within that of 0, not {alpha} and {beta}"
+            )
+        self.alpha, self.beta = float(alpha), float(beta)
+        self._scorer = self._scorer._replace(alpha=self.alpha, beta=self.beta)
+        prunes = self._limits.floor > 0
+        self._limits = self._limits._replace(split_unknown=prunes and self.lm is not None and alpha > 0)
+
+    def decode(self, log_probs: Any) -> list[Hypothesis]:
+        """Up to `nbest` hypotheses for [frames, labels] log-probabilities or logits, best first."""
+        stream = self.stream()
+        stream.feed(log_probs)
+        return stream.hypotheses()
+
+    def decode_batch(self, batch: Iterable[Any], threads: int | None = None) -> list[list[Hypothesis]]:
+        """`decode` each item, on `threads` threads or else on all cores."""
+        return list(ordered_map(self.decode, batch, threads or available_cores()))
+
+    def stream(self) -> "BeamStream":
+        return BeamStream(self)
+
+
+class BeamStream:
+    """A search in progress. Feeding it chunks gives the result of feeding it the whole."""
+
+    def __init__(self, decoder: BeamDecoder) -> None:
+        self._decoder, self._limits = decoder, decoder._limits
+        query = decoder.lm.outside_query() if decoder.lm else None
+        self._callback = Callback(query) if query else None
+        width, labels = self._limits.width, min(self._limits.max_labels, len(decoder.labels))
+        self._scorer = decoder._scorer._replace(
+            callback=self._callback.address if self._callback else 0,
+            answers=np.zeros(min(32 << width.bit_length(), 1 << 18), ANSWER),
+        )
+        pool = width * (labels + 1) + 1
+        self._work = search.Work(
+            status=np.zeros(1, search.STATUS),
+            beam=np.zeros(width, PREFIX),
+            pool=np.empty(pool, PREFIX),
+            heads=np.full(4 << width.bit_length(), search.NONE, np.int32),
+            links=np.empty(pool, np.int32),
+            heap=np.empty(width),
+            tried=np.empty(labels + 1, np.uint32),
+            probs=np.zeros(len(decoder.labels)),
+            trail=np.empty(4096 + width, STEP),
+        )
+        self._frames = 0
+        self._started = False
+
+    def feed(self, log_probs: Any) -> None:
+        scores = as_log_probs(log_probs, len(self._decoder.labels))
+        self._started = True
+        while True:
+            done = search.advance(scores, self._scorer, self._limits, self._work)
+            self._frames += done
+            if done == len(scores):
+                break
+            scores = scores[done:]
+            if scores[0].max() == -np.inf:
+                raise InputError(f"scores give every label a probability of zero in frame {self._frames}")
+            trail = np.empty(2 * len(self._work.trail), STEP)
+            trail[: len(self._work.trail)] = self._work.trail
+            self._work = self._work._replace(trail=trail)
+
+    def hypotheses(self) -> list[Hypothesis]:
+        """The best texts if the audio ended here. Feeding can go on afterwards."""
+        if not self._started:
+            self.feed([])
+        results = np.empty((self._limits.width, 4))
+        results = results[: search.conclude(self._scorer, self._work, results)]
+        if self._callback:
+            self._callback.reraise()
+        labels, path, found = self._decoder.labels, np.empty(self._frames, STEP), []
+        for score, acoustic, lm, step in sorted(results.tolist(), reverse=True)[: self._decoder.nbest]:
+            steps = path[search.trace(self._work.trail, int(step), path) :].copy()
+            text = "".join([labels[label] for label in steps["label"].tolist()])
+            found.append(Hypothesis(text, score, acoustic, lm, steps, labels))
+        return found
+
+
+def _limits(
+    blank: int, beam: int, nbest: int, max_labels: int, beam_threshold: float | None, label_threshold: float | None
+) -> search.Limits:
+    if min(beam, nbest, max_labels) < 1 or beam * nbest > MAX_WIDTH:
+        raise InputError(f"beam, nbest and max_labels must be 1 or more, and beam times nbest at most {MAX_WIDTH:,}")
+    if beam_threshold is None:
+        beam_threshold = 5 + 1.25 * math.log(beam * nbest)
+    blank_threshold = label_threshold
+    if label_threshold is None or blank_threshold is None:
+        label_threshold, blank_threshold = beam_threshold, min(beam_threshold, SURE_BLANK)
+    if not (beam_threshold > 0 and label_threshold > 0):
+        raise InputError("beam_threshold and label_threshold must be above 0")
+    return search.Limits(
+        blank=blank,
+        width=int(beam * nbest),
+        rivals=int(nbest),
+        max_labels=int(max_labels),
+        floor=math.exp(-beam_threshold),
+        label_threshold=float(label_threshold),
+        blank_threshold=float(blank_threshold),
+        split_unknown=False,
+    )
+
+
+def _no_lm() -> LanguageModel:
+    """A model with no words and no opinion, so that one search serves with and without a language model."""
+    zeros = np.zeros(len(SPECIAL_WORDS), np.float32)
+    return from_arrays(Ngrams(list(SPECIAL_WORDS), [Level(zeros, np.arange(len(zeros)), zeros, zeros)]))

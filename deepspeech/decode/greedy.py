@@ -1,0 +1,14 @@
+"""Decoding by the likeliest label of each frame."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from deepspeech.decode.scores import as_log_probs
+
+
+def greedy(log_probs: Any, labels: Sequence[str]) -> str:
+    best = as_log_probs(log_probs, len(labels)).argmax(1)
+    changes = best[np.diff(best, prepend=-1) != 0]
+    return " ".join("".join([labels[label] for label in changes.tolist()]).split())

@@ -1,0 +1,79 @@
+"""Hot words and phrases as an Aho-Corasick automaton over labels.
+
+Each letter of a match in progress earns a boost on credit, which keeps the match in the beam. The
+credit is taken back if the match fails, so only whole phrases change a hypothesis's final score.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from deepspeech.errors import InputError
+from deepspeech.jit import frozen
+from deepspeech.text import SPACE, normalize, spell
+
+NO_MATCH, WORD_START = 0, 1  # every later state is inside a phrase, or has just read one of its words
+MAX_BOOST = 10.0
+
+
+class Hotwords(NamedTuple):
+    column: np.ndarray  # [labels]; labels that no phrase uses share column 0
+    after: np.ndarray  # [states, columns]
+    credit: np.ndarray  # [states], held while in the state
+    reward: np.ndarray  # [states], paid for good on entering it
+    boost: float  # the most that one label can add
+
+
+def build_hotwords(phrases: Sequence[str], labels: Sequence[str], boost: float) -> Hotwords:
+    if not 0 <= boost <= MAX_BOOST:
+        raise InputError(f"the hot word boost must be from 0 to {MAX_BOOST:g}, not {boost}")
+    edge = [labels.index(SPACE)] if SPACE in labels else []
+    spellings = [[*edge, *_spell(phrase, labels), *edge] for phrase in phrases]
+    used = sorted({*edge, *(label for spelling in spellings for label in spelling)})
+    column = np.zeros(len(labels), np.uint32)
+    column[used] = np.arange(1, len(used) + 1)
+
+    children: list[dict[int, int]] = [{int(column[label]): WORD_START for label in edge}, {}]
+    ends = set()
+    for spelling in spellings:
+        state = NO_MATCH
+        for symbol in column[spelling].tolist():
+            if symbol not in children[state]:
+                children[state][symbol] = len(children)
+                children.append({})
+            state = children[state][symbol]
+        ends.add(state)
+
+    after = np.zeros((len(children), len(used) + 1), np.int32)
+    credit, reward = np.zeros((2, len(children)))
+    queue = deque([(NO_MATCH, NO_MATCH)])
+    while queue:
+        state, fallback = queue.popleft()
+        after[state] = after[fallback]
+        for symbol, child in children[state].items():
+            child_fallback = int(after[state, symbol])
+            after[state, symbol] = child
+            queue.append((child, child_fallback))
+            earned = credit[state] + (0 if edge and symbol == column[edge[0]] else boost)
+            credit[child], reward[child] = (0, earned) if child in ends else (earned, reward[child_fallback])
+    if not edge:
+        after[WORD_START] = after[NO_MATCH]
+    return Hotwords(
+        frozen(column, np.uint32),
+        frozen(after, np.int32),
+        frozen(credit, float),
+        frozen(reward, float),
+        float(boost) if phrases else 0.0,
+    )
+
+
+def _spell(phrase: str, labels: Sequence[str]) -> list[int]:
+    try:
+        spelling = spell(normalize(phrase), labels)
+    except InputError as error:
+        raise InputError(f"hot word {phrase!r}: {error}") from None
+    if not spelling:
+        raise InputError(f"hot word {phrase!r}: it has no letters")
+    return spelling

@@ -1,0 +1,106 @@
+"""A language model's words as a trie of their lower-cased UTF-8 bytes, and labels as paths in it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from deepspeech.errors import InputError
+from deepspeech.jit import frozen, helper, kernel
+from deepspeech.lm.model import LanguageModel
+from deepspeech.lm.ngrams import SPECIAL_WORDS
+from deepspeech.text import SPACE
+
+ROOT, OUTSIDE = 0, -1
+NEWLINE = ord("\n")
+FIRST_WORD = len(SPECIAL_WORDS)
+SPACE_WORDS = ("<space>", "|", "▁", "_")  # how character-level models write the space
+MIN_CHARACTERS = 20  # a smaller model of one-letter words is a toy, not a character-level model
+
+# Words are numbered in alphabetical order, so those under a node are a range: from `low` to `high`.
+# The ones that end at the node, in any letter case, come first and reach to `spelled`.
+NODE = np.dtype(
+    [(name, np.int32) for name in ("first_child", "children", "low", "spelled", "high", "depth")]
+    + [("best_unigram", np.float32)]
+)
+
+
+class Lexicon(NamedTuple):
+    nodes: np.ndarray  # breadth first, so a node's children are neighbours
+    byte: np.ndarray  # [nodes], the byte that leads to each
+    label_bytes: np.ndarray
+    label_starts: np.ndarray  # [labels + 1]
+
+
+def is_character_level(lm: LanguageModel, labels: Sequence[str]) -> bool:
+    words = lm.words[FIRST_WORD :: 1 + len(lm.words) // 1000]
+    single = sum(len(word) == 1 for word in words) > len(words) / 2
+    if words and not single and SPACE not in labels:
+        raise InputError(
+            f"{lm.name}: it models words, but the alphabet has no space; build one with `lm build --characters`"
+        )
+    return single and (SPACE not in labels or len(words) >= MIN_CHARACTERS)
+
+
+def build_lexicon(lm: LanguageModel, labels: Sequence[str]) -> Lexicon:
+    spellings = [label.lower() for label in labels]
+    _check_overlap(lm, set("".join(spellings)))
+    if SPACE in labels and is_character_level(lm, labels):
+        spellings[labels.index(SPACE)] = next((word for word in SPACE_WORDS if word in lm), "")
+    text = np.frombuffer(("\n".join(lm.words).lower() + "\n").encode(), np.uint8)
+    starts = np.concatenate([[0], np.flatnonzero(text == NEWLINE)[:-1] + 1])
+    nodes, byte = np.empty(len(text), NODE), np.empty(len(text), np.uint8)
+    size = _grow(text, starts, lm.tables.logprob, nodes, byte)
+    encoded = [spelling.encode() for spelling in spellings]
+    return Lexicon(
+        frozen(nodes[:size], NODE),
+        frozen(byte[:size], np.uint8),
+        frozen(np.frombuffer(b"".join(encoded), np.uint8), np.uint8),
+        frozen(np.cumsum([0, *map(len, encoded)]), np.uint32),
+    )
+
+
+def _check_overlap(lm: LanguageModel, letters: set[str]) -> None:
+    words = lm.words[FIRST_WORD:]
+    if words and not any(letters.issuperset(word.lower()) and word.strip("'-") for word in words):
+        raise InputError(
+            f"{lm.name}: it shares no words with the model's alphabet (it has words such as {words[len(words) // 2]!r})"
+        )
+
+
+@kernel
+def _grow(text: np.ndarray, starts: np.ndarray, unigram: np.ndarray, nodes: np.ndarray, byte: np.ndarray) -> int:
+    root = nodes[ROOT]
+    root.low, root.high, root.depth = FIRST_WORD, len(starts), 0
+    at, size = 0, 1
+    while at < size:
+        node = nodes[at]
+        node.first_child, node.spelled, node.best_unigram = size, node.low, -np.inf
+        for word in range(node.low, node.high):
+            node.best_unigram = max(node.best_unigram, unigram[word])
+            next_byte = text[starts[word] + node.depth]
+            if next_byte == NEWLINE:
+                if size > node.first_child:  # out of order, which only a damaged file can be
+                    break
+                node.spelled = word + 1
+                continue
+            if size == node.first_child or byte[size - 1] != next_byte:
+                nodes[size].low, nodes[size].depth, byte[size] = word, node.depth + 1, next_byte
+                size += 1
+            nodes[size - 1].high = word + 1
+        node.children = size - node.first_child
+        at += 1
+    return size
+
+
+@helper
+def descend(lexicon: Lexicon, at: int, label: int) -> int:
+    """The node that spelling `label` leads to, or OUTSIDE if no word goes on that way."""
+    for i in range(lexicon.label_starts[label], lexicon.label_starts[label + 1]):
+        node = lexicon.nodes[at]
+        at, stop = node.first_child, node.first_child + node.children
+        while at < stop and lexicon.byte[np.uint32(at)] != lexicon.label_bytes[i]:
+            at += 1
+        if at == stop:
+            return OUTSIDE
+    return at

@@ -1,0 +1,17 @@
+"""The one exception for faults that the user can mend."""
+
+from importlib.util import find_spec
+
+
+class InputError(ValueError):
+    """A file, option or array cannot be used. The message is one line that names it and the cause."""
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    if not all(find_spec(module) for module in modules):
+        raise InputError(f'{purpose} needs the {extra} extra: run pip install ".[{extra}]" in the project folder')
+
+
+def first_line(error: BaseException) -> str:
+    """What another library's exception says, cut to fit in a one-line message."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,134 @@
+"""The model folder: settings, weights, an ONNX graph and perhaps a language model. Nothing in it is code."""
+
+import json
+import math
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from deepspeech.errors import InputError, first_line
+from deepspeech.files import ASSETS, PathLike, naming_errors, replacing
+from deepspeech.text import check_labels
+
+FORMAT_VERSION = 1
+SETTINGS, WEIGHTS, GRAPH = "model.json", "weights.safetensors", "network.onnx"
+BUNDLED = "bundled"  # stands for the English model that ships with the package, or for its language model
+HUB = "hub"  # the kind of network that a folder only names
+
+
+@dataclass(frozen=True)
+class Settings:
+    network: dict[str, Any]  # its kind, which fixes its features, and that kind's sizes
+    labels: list[str]
+    frame_seconds: float
+    language: str | None = None
+    by_speaker: bool = False  # whether training normalized features by speaker
+    lm: str | None = None  # a file in the folder
+    alpha: float | None = None  # tuned for that file
+    beta: float | None = None
+
+    def __post_init__(self) -> None:
+        check_labels(self.labels)
+        if not isinstance(self.network["kind"], str) or not 0 < self.frame_seconds < math.inf:
+            raise ValueError("its network or frame length is wrong")
+        if self.lm is not None and Path(self.lm).name != self.lm:
+            raise ValueError("its language model must be a file in the folder")
+        if not all(isinstance(weight, int | float | None) for weight in (self.alpha, self.beta)):
+            raise ValueError("alpha and beta must be numbers")
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    settings: Settings
+
+    @staticmethod
+    def open(path: PathLike) -> "ModelFolder":
+        path = ASSETS / "english" if path == BUNDLED else Path(path)
+        if not (path / SETTINGS).exists() and (path / "model" / SETTINGS).exists():
+            path = path / "model"  # a training run's folder
+        if not (path / SETTINGS).exists():
+            cause = f"not a model folder: it has no {SETTINGS}" if path.exists() else "no such model folder"
+            raise InputError(f"{path}: {cause}")
+        with naming_errors(path / SETTINGS):
+            text = (path / SETTINGS).read_text("utf-8-sig")
+        try:
+            fields = json.loads(text)
+            if (version := fields.pop("format_version")) <= FORMAT_VERSION:
+                return ModelFolder(path, Settings(**fields))
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            raise InputError(f"{path / SETTINGS}: the file is damaged ({first_line(error)})") from error
+        raise InputError(f"{path}: format version {version} needs a newer deepspeech")
+
+    @property
+    def lm_path(self) -> Path | None:
+        return self.path / self.settings.lm if self.settings.lm else None
+
+    def network_files(self) -> list[Path]:
+        return [] if self.settings.network["kind"] == HUB else [self.path / WEIGHTS, self.path / GRAPH]
+
+    def weights(self) -> dict[str, np.ndarray]:
+        """In float32, however they are stored."""
+        with naming_errors(self.path / WEIGHTS):
+            data = (self.path / WEIGHTS).read_bytes()
+        try:
+            weights = {name: array.astype(np.float32) for name, array in safetensors.numpy.load(data).items()}
+        except (safetensors.SafetensorError, KeyError, TypeError) as error:
+            raise InputError(f"{self.path / WEIGHTS}: the file is cut short or damaged") from error
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise InputError(f"{self.path / WEIGHTS}: the weights include NaN or infinity")
+        return weights
+
+    def with_lm(self, lm: Path, alpha: float | None, beta: float | None) -> "ModelFolder":
+        """Store a language model and its weights. A file from elsewhere is copied in, and replaces none."""
+        name = lm.name
+        if lm.resolve() != (self.path / name).resolve():
+            while (self.path / name).exists():
+                name = f"new-{name}"
+            with naming_errors(lm), lm.open("rb") as source, replacing(self.path / name) as copy:
+                shutil.copyfileobj(source, copy)
+        return write_settings(self.path, replace(self.settings, lm=name, alpha=alpha, beta=beta))
+
+
+def write_settings(path: Path, settings: Settings) -> ModelFolder:
+    fields = {"format_version": FORMAT_VERSION, **asdict(settings)}
+    lines = ",\n".join(f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in fields.items())
+    with replacing(path / SETTINGS) as file:
+        file.write(f"{{\n{lines}\n}}\n".encode())
+    return ModelFolder(path, settings)
+
+
+def write_folder(path: Path, settings: Settings, weights: dict[str, np.ndarray], graph: bytes) -> ModelFolder:
+    for name, data in ((WEIGHTS, safetensors.numpy.save(weights)), (GRAPH, graph)):
+        with replacing(path / name) as file:
+            file.write(data)
+    return write_settings(path, settings)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """An empty folder to fill, which appears under the name `path` only once it is whole."""
+    check_unused(path)
+    draft = path.absolute().with_name(f".{path.absolute().name}.partial")
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        with naming_errors(path):
+            draft.mkdir(parents=True)
+            yield draft
+            if path.exists():
+                path.rmdir()
+            draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def check_unused(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path}: it exists already; name a new or empty folder")

@@ -1,0 +1,1 @@
+"""Operations that stock PyTorch runs slowly, each beside its plain reference."""

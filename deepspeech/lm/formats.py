@@ -1,0 +1,57 @@
+"""Loading and saving a language model, whatever its format."""
+
+from pathlib import Path
+
+from deepspeech.errors import InputError
+from deepspeech.files import COMPRESSORS, PathLike, naming_errors, replacing, through_compressor
+from deepspeech.lm import arpa, kenlm_binary, native
+from deepspeech.lm.model import LanguageModel
+from deepspeech.lm.ngrams import Ngrams
+from deepspeech.lm.tables import from_ngrams
+
+
+def load(path: PathLike) -> LanguageModel:
+    """Open our own format, a KenLM binary, or an ARPA file that may be compressed."""
+    path = Path(path)
+    with naming_errors(path):
+        with path.open("rb") as file:
+            start = file.read(len(native.MAGIC))
+        if start == native.MAGIC:
+            return native.read(path)
+        if start.startswith(kenlm_binary.MAGIC):
+            return kenlm_binary.KenlmBinary(path)
+    return from_arrays(read_arpa(path), str(path))
+
+
+def read_arpa(path: Path) -> Ngrams:
+    with naming_errors(path), path.open("rb") as file:
+        return arpa.read(through_compressor(file, path, "rb"), path)
+
+
+def from_arrays(ngrams: Ngrams, name: str = "the language model") -> LanguageModel:
+    return LanguageModel(ngrams.words, from_ngrams(ngrams), len(ngrams.levels), name)
+
+
+def is_arpa_name(path: Path, half: bool) -> bool:
+    """Whether `save` writes ARPA under this name. Raises if it could write nothing."""
+    compressed = path.suffix.lower() in COMPRESSORS
+    is_arpa = (path.with_suffix("") if compressed else path).suffix.lower() == ".arpa"
+    if compressed and not is_arpa:
+        raise InputError(f"{path}: only ARPA output can be compressed; name it NAME.arpa{path.suffix}")
+    if is_arpa and half:
+        raise InputError(f"{path}: --half applies to the memory-mapped format, not to ARPA")
+    return is_arpa
+
+
+def save(ngrams: Ngrams, path: PathLike, half: bool = False) -> None:
+    """Write ARPA if the name ends in .arpa, .arpa.gz, .arpa.bz2 or .arpa.xz, and our own format otherwise."""
+    path = Path(path)
+    is_arpa = is_arpa_name(path, half)
+    with replacing(path) as file:
+        if not is_arpa:
+            native.write(from_arrays(ngrams), file, half)
+        elif (stream := through_compressor(file, path, "wb")) is file:
+            arpa.write(ngrams, file)
+        else:
+            with stream:
+                arpa.write(ngrams, stream)

@@ -1,0 +1,37 @@
+"""The language model that decoders take."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from deepspeech.lm.ngrams import END, LN10, START, UNKNOWN
+from deepspeech.lm.tables import EMPTY, Tables, query
+
+# (state, word) -> (natural-log probability, next state). State 0 is the empty context.
+Query = Callable[[int, int], tuple[float, int]]
+
+
+class LanguageModel:
+    """A back-off n-gram model. One instance can serve many decoders and threads."""
+
+    def __init__(self, words: list[str], tables: Tables, order: int, name: str = "the language model") -> None:
+        self.words, self.tables, self.order, self.name = words, tables, order, name
+
+    def outside_query(self) -> Query | None:
+        """For a model whose `tables` hold only its unigrams: a new function that answers for all orders."""
+        return None
+
+    def score(self, sentence: str) -> float:
+        """The log10 probability of the words of `sentence` and of its end, as `kenlm.Model.score` gives it."""
+        follow = self.outside_query() or (lambda state, word: query(self.tables, state, word))
+        total, state = 0.0, follow(EMPTY, START)[1]
+        for word in [*(self._numbers.get(word, UNKNOWN) for word in sentence.split()), END]:
+            logprob, state = follow(state, word)
+            total += logprob
+        return total / LN10
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._numbers
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}

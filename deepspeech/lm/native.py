@@ -1,0 +1,59 @@
+"""Our own memory-mapped file. docs/language-models.md gives its layout."""
+
+import json
+import mmap
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from deepspeech.errors import InputError
+from deepspeech.lm.model import LanguageModel
+from deepspeech.lm.ngrams import SPECIAL_WORDS
+from deepspeech.lm.tables import assemble, is_sound
+
+MAGIC = b"deepspeech n-grams\n"
+FORMAT_VERSION = 1
+HEADER_BYTES = 1024
+ALIGNMENT = 64  # bytes
+ARRAYS = ("word", "logprob", "is_state", "first_arc", "backoff", "suffix")
+TYPES = ("|u1", "<u2", "<u4", "<u8", "<f2", "<f4")
+
+
+def write(model: LanguageModel, file: BinaryIO, half: bool = False) -> None:
+    """With `half`, numbers take 16 bits where they can, and are widened when the file is loaded."""
+    arrays = {name: getattr(model.tables, name) for name in ARRAYS}
+    if half:
+        arrays |= {name: arrays[name].astype("<f2") for name in ("logprob", "backoff")}
+        if len(model.words) <= 1 << 16:
+            arrays["word"] = arrays["word"].astype("<u2")
+    arrays["words"] = np.frombuffer("\n".join(model.words).encode(), np.uint8)
+    layout = [[name, array.dtype.str, len(array)] for name, array in arrays.items()]
+    header = json.dumps({"format_version": FORMAT_VERSION, "order": model.order, "arrays": layout})
+    file.write((MAGIC + header.encode()).ljust(HEADER_BYTES))
+    for array in arrays.values():
+        file.write(array.data)
+        file.write(bytes(-array.nbytes % ALIGNMENT))
+
+
+def read(path: Path) -> LanguageModel:
+    with path.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    damaged = InputError(f"{path}: the language model is cut short or damaged")
+    try:
+        header = json.loads(data[len(MAGIC) : HEADER_BYTES])
+        if header["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path}: format version {header['format_version']} needs a newer deepspeech")
+        arrays, offset = {}, HEADER_BYTES
+        for name, dtype, length in header["arrays"]:
+            arrays[name] = np.frombuffer(data, TYPES[TYPES.index(dtype)], length, offset)
+            offset += arrays[name].nbytes + -arrays[name].nbytes % ALIGNMENT
+        words = arrays.pop("words").tobytes().decode().split("\n")
+        model = LanguageModel(words, assemble(**arrays), int(header["order"]), str(path))
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, OverflowError) as error:
+        raise damaged from error
+    if offset != len(data) or tuple(words[:3]) != SPECIAL_WORDS or not is_sound(model.tables, len(words)):
+        raise damaged
+    return model

@@ -1,0 +1,51 @@
+"""Finding a model, and the back end that runs its network."""
+
+import re
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from deepspeech.errors import InputError, require_extra
+from deepspeech.files import PathLike
+from deepspeech.folder import BUNDLED, HUB, SETTINGS, ModelFolder, Settings
+
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+class Acoustic(Protocol):
+    settings: Settings
+    one_core: bool  # whether a call keeps to one core, so that several should run at once
+
+    def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """[frames, labels] log-probabilities, and the clip's mean spectrum. `centre` is a speaker's mean."""
+
+
+def open_model(model: PathLike | None, device: str) -> tuple[Acoustic, ModelFolder | None]:
+    """The back end for a model folder or a Hugging Face model, and the folder if there is one."""
+    model = BUNDLED if model is None else model
+    path = Path(model)
+    is_hub_folder = (path / "config.json").exists() and not (path / SETTINGS).exists()
+    # A mistyped path under a folder that exists is an error, not a name to ask the hub for.
+    if is_hub_folder or (isinstance(model, str) and HUB_NAME.fullmatch(model) and not path.parent.exists()):
+        return _open_hub(str(path.absolute() if is_hub_folder else model), device), None
+    folder = ModelFolder.open(model)
+    if folder.settings.network["kind"] == HUB:
+        return _open_hub(str(folder.settings.network.get("name")), device), folder
+    if device == "cpu":
+        from deepspeech.recognize.onnx_backend import OnnxAcoustic
+
+        return OnnxAcoustic(folder), folder
+    if not device.startswith("cuda"):
+        raise InputError(f"the device must be cpu, cuda or cuda:N, not {device!r}")
+    require_extra("train", f"device {device}", "torch")
+    from deepspeech.recognize.torch_backend import TorchAcoustic
+
+    return TorchAcoustic(folder, device), folder
+
+
+def _open_hub(name: str, device: str) -> Acoustic:
+    require_extra("hub", f"{name} is not a deepspeech model folder, and a Hugging Face model", "torch", "transformers")
+    from deepspeech.recognize.hub_backend import HubAcoustic
+
+    return HubAcoustic(name, device)

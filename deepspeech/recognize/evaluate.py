@@ -1,0 +1,121 @@
+"""Running a recognizer over transcribed speech."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from deepspeech.data.clips import ClipReader
+from deepspeech.data.utterance import Utterance
+from deepspeech.errors import InputError
+from deepspeech.progress import tracked
+from deepspeech.recognize.recognizer import Heard, Recognizer, Recording
+from deepspeech.recognize.scoring import Errors, character_errors, confidence_interval, count_errors, total
+
+Result = TypeVar("Result")
+Distortion = Callable[[np.ndarray, int], np.ndarray]  # (samples, the utterance's index) -> samples
+log = logging.getLogger(__name__)
+
+
+class Scored(NamedTuple):
+    index: int  # type: ignore[assignment]
+    utterance: Utterance
+    reference: str
+    hypothesis: str
+    words: Errors
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    rows: list[Scored]
+    skipped: int
+    audio_seconds: float
+    seconds: float
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        words = total(row.words for row in self.rows)
+        characters = character_errors((row.reference, row.hypothesis) for row in self.rows)
+        return {
+            "wer": words.rate,
+            "cer": characters.rate,
+            "wer_interval": confidence_interval([row.words for row in self.rows]),
+            "words": words._asdict(),
+            "characters": characters._asdict(),
+            "utterances": len(self.rows),
+            "skipped": self.skipped,
+            "audio_seconds": round(self.audio_seconds, 2),
+            "seconds": round(self.seconds, 3),
+            "times_real_time": round(self.audio_seconds / self.seconds, 1),
+        }
+
+
+def evaluate(recognizer: Recognizer, utterances: Sequence[Utterance], distort: Distortion | None = None) -> Evaluation:
+    started, rows, audio_seconds = time.perf_counter(), [], 0.0
+    for i, segments, duration in scan_utterances(recognizer, utterances, recognizer.decode, distort):
+        reference, hypothesis = reference_text(recognizer, utterances[i]), recognizer.assemble(segments, duration).text
+        rows.append(
+            Scored(i, utterances[i], reference, hypothesis, count_errors(reference.split(), hypothesis.split()))
+        )
+        audio_seconds += duration
+    if foreign := set("".join(row.reference for row in rows)).difference("".join(recognizer.settings.labels).lower()):
+        log.warning("The model cannot write %s, so each counts as an error", " ".join(sorted(foreign)[:30]))
+    return Evaluation(rows, len(utterances) - len(rows), audio_seconds, time.perf_counter() - started)
+
+
+def reference_text(recognizer: Recognizer, utterance: Utterance) -> str:
+    return recognizer.normalize(utterance.text).replace(" ", recognizer.separator)
+
+
+def scan_utterances(
+    recognizer: Recognizer,
+    utterances: Sequence[Utterance],
+    finish: Callable[[Heard], Result],
+    distort: Distortion | None = None,
+) -> Iterator[tuple[int, list[Result], float]]:
+    """`Recognizer.scan` over a data set: each readable utterance's index, results and duration."""
+    reader = ClipReader()
+
+    def blocks(i: int) -> Iterator[np.ndarray]:
+        if distort:
+            yield distort(reader.read(utterances[i]), i)
+        else:
+            yield from reader.blocks(utterances[i])
+
+    order = sorted(range(len(utterances)), key=lambda i: utterances[i].audio)  # a long file is then decoded once
+    centres = _speaker_means(recognizer, utterances, order, blocks) if recognizer.settings.by_speaker else {}
+    outcomes = recognizer.scan((Recording(blocks(i), centres.get(utterances[i].speaker)) for i in order), finish)
+    failures = 0
+    for i, outcome in zip(order, tracked(outcomes, len(order), "Recognizing"), strict=True):
+        if isinstance(outcome, InputError):
+            failures += 1
+            log.error("%s: %s", utterances[i].place, outcome)
+        else:
+            yield i, *outcome
+    if failures == len(utterances):
+        raise InputError("none of the utterances can be read")
+
+
+def _speaker_means(
+    recognizer: Recognizer,
+    utterances: Sequence[Utterance],
+    order: list[int],
+    blocks: Callable[[int], Iterator[np.ndarray]],
+) -> dict[str, np.ndarray]:
+    named = [i for i in order if utterances[i].speaker]
+    outcomes = recognizer.scan(
+        (Recording(blocks(i)) for i in named), lambda heard: (heard.mean, heard.end - heard.start)
+    )
+    pieces = defaultdict(list)
+    for i, outcome in zip(named, outcomes, strict=True):
+        if not isinstance(outcome, InputError) and outcome[0]:
+            pieces[utterances[i].speaker] += outcome[0]
+    return {
+        speaker: np.average([mean for mean, _ in heard], 0, [seconds for _, seconds in heard]).astype(np.float32)
+        for speaker, heard in pieces.items()
+    }

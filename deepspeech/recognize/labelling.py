@@ -1,0 +1,85 @@
+"""Making utterances out of long recordings, with a model's transcript or with a known one."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from statistics import fmean, median
+
+from anyascii import anyascii
+
+from deepspeech.data.checks import Rules
+from deepspeech.data.clips import ClipReader
+from deepspeech.data.sounds import Sound
+from deepspeech.data.utterance import Utterance
+from deepspeech.errors import InputError
+from deepspeech.progress import tracked
+from deepspeech.recognize.recognizer import Recognizer
+from deepspeech.recognize.transcript import Transcript, Word, split_at_pauses
+
+MARGIN = 0.3  # seconds of the pause kept on each side
+LONGEST_PAUSE = 2.0  # seconds inside an utterance
+DOUBTFUL, UNRELATED = 0.5, 0.1  # alignment confidence: relative to the recording's median, and outright
+
+
+def cut_up(
+    transcript: Transcript, whole: Utterance, separator: str, max_seconds: float
+) -> Iterator[tuple[Utterance, Sequence[Word]]]:
+    """Spans of `whole` that meet in the pauses between its words."""
+
+    def fits(words: Sequence[Word]) -> bool:
+        pauses = (words[i].start - words[i - 1].end for i in range(1, len(words)))
+        return words[-1].end - words[0].start + 2 * MARGIN <= max_seconds and max(pauses) <= LONGEST_PAUSE
+
+    parts = list(split_at_pauses(transcript.words, fits))
+    middles = [(parts[i - 1][-1].end + parts[i][0].start) / 2 for i in range(1, len(parts))]
+    for words, earliest, latest in zip(parts, [0, *middles], [*middles, transcript.duration], strict=False):
+        start, end = max(words[0].start - MARGIN, earliest), min(words[-1].end + MARGIN, latest)
+        text = separator.join(word.text for word in words)
+        yield whole._replace(text=text, offset=(whole.offset or 0) + start, duration=end - start), words
+
+
+def cut_long_rows(
+    rows: Sequence[Utterance], sounds: Sequence[Sound], rules: Rules, open_recognizer: Callable[[], Recognizer]
+) -> tuple[list[Utterance], list[Sound]]:
+    """Replace each row that is too long by its utterances. Those that align badly get a `problem`."""
+    recognizer, pairs = cache(open_recognizer), []
+    for row, sound in tracked(zip(rows, sounds, strict=True), len(rows), "Cutting"):
+        if sound.problem or sound.seconds <= rules.max_seconds or not (text := rules.clean(row.text)):
+            pairs.append((row, sound))
+            continue
+        model = recognizer()
+        try:
+            parts = list(cut_up(align_any_script(model, row, text), row, model.separator, 0.75 * rules.max_seconds))
+        except InputError as error:
+            pairs.append((row._replace(problem=f"it cannot be cut up: {error}"), sound))
+            continue
+        least = max(DOUBTFUL * median(confidence(words) for _, words in parts), UNRELATED)
+        for number, (part, words) in enumerate(parts):
+            if confidence(words) < least:
+                part = part._replace(problem=f"the audio at {part.offset:.1f} s does not seem to say {part.text!r}")
+            pairs.append((part, Sound(part.duration or 0, hash((sound.identity, number)))))
+    return [row for row, _ in pairs], [sound for _, sound in pairs]
+
+
+def confidence(words: Sequence[Word]) -> float:
+    return fmean(word.confidence for word in words)
+
+
+def align_any_script(recognizer: Recognizer, utterance: Utterance, text: str) -> Transcript:
+    """Align normalized text. Words that the model cannot write are aligned by their Latin transliteration."""
+    letters, words = set("".join(recognizer.settings.labels).lower()), text.split()
+    spelled = [word if letters.issuperset(word) else _transliterated(word, letters) for word in words]
+    source = utterance.audio if utterance.offset is None else ClipReader().read(utterance)
+    transcript = recognizer.align(source, " ".join(spelled))
+    if spelled == words:
+        return transcript
+    originals = [replace(word, text=original) for word, original in zip(transcript.words, words, strict=True)]
+    return recognizer.assemble([recognizer.segment(originals)], transcript.duration)
+
+
+def _transliterated(word: str, letters: set[str]) -> str:
+    latin = re.sub("[^a-z]", "", anyascii(word).lower()) or "a"  # a number still takes some time to say
+    if not letters.issuperset(latin + " "):
+        raise InputError(f"the model's alphabet cannot write {word!r}")
+    return latin

@@ -1,0 +1,41 @@
+"""A model folder's network under ONNX Runtime."""
+
+import numpy as np
+import onnxruntime
+
+from deepspeech.audio import SAMPLE_RATE
+from deepspeech.errors import InputError, first_line
+from deepspeech.files import naming_errors
+from deepspeech.folder import GRAPH, ModelFolder
+
+FATAL_ONLY = 4
+
+
+class OnnxAcoustic:
+    one_core = True  # the recurrence is serial, so clips side by side use cores better than threads in one clip
+
+    def __init__(self, folder: ModelFolder) -> None:
+        self.settings = folder.settings
+        with naming_errors(folder.path / GRAPH):
+            graph = (folder.path / GRAPH).read_bytes()
+        weights = folder.weights()
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, FATAL_ONLY
+        options.enable_mem_pattern = False  # it keeps a plan for every length it meets
+        try:
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
+            options.add_external_initializers(list(weights), values)
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=0)
+            self._no_centre = np.full(self._session.get_inputs()[1].shape, np.nan, np.float32)
+            width = self(np.zeros(SAMPLE_RATE // 10, np.float32))[0].shape[1]
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            cause = first_line(error)[:200]
+            raise InputError(f"{folder.path}: {GRAPH} is damaged or does not fit the weights ({cause})") from error
+        if width != len(self.settings.labels):
+            raise InputError(f"{folder.path}: the network has {width} outputs for {len(self.settings.labels)} labels")
+
+    def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        inputs = {"samples": samples, "centre": self._no_centre if centre is None else centre}
+        log_probs, mean = self._session.run(None, inputs)
+        return log_probs, mean

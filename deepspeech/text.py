@@ -1,0 +1,98 @@
+"""Text normalization and alphabets."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from deepspeech.english import COMMON_WORDS, spell_numbers
+from deepspeech.errors import InputError
+
+AUTO, ENGLISH = "auto", "en"
+DIGIT = re.compile(r"\d")
+BLANK = ""
+SPACE = " "
+APOSTROPHES = "'’‘ʼ`´"
+JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts
+LOOSE_APOSTROPHE = re.compile(r"'(?:(?![^\s'])|(?<!\S'))")
+
+
+class _Replacements(dict[int, str]):
+    """A table for `str.translate` that classifies each character when it is first seen."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)
+        if character in APOSTROPHES:
+            self[code] = "'"
+        elif category[0] in "LMN" or character in JOINERS + "\n":
+            self[code] = character
+        elif category == "Cf" and character != "\u200b":  # soft hyphens, direction marks, byte-order marks
+            self[code] = ""
+        else:
+            self[code] = SPACE
+        return self[code]
+
+
+_REPLACEMENTS = _Replacements()
+
+
+def normalize_lines(text: str, language: str | None = None) -> str:
+    """`normalize` for many lines at once. Line breaks and runs of spaces stay."""
+    if language == ENGLISH and DIGIT.search(text):
+        text = spell_numbers(text)
+    lowered = unicodedata.normalize("NFC", text.replace("İ", "i").lower())
+    return LOOSE_APOSTROPHE.sub(SPACE, lowered.translate(_REPLACEMENTS))
+
+
+def normalize(text: str, language: str | None = None) -> str:
+    """Lower case, composed, with no punctuation but apostrophes inside words.
+
+    Letters, marks and digits stay, except that numbers are spelled out where `language` is "en".
+    """
+    return SPACE.join(normalize_lines(text, language).split())
+
+
+def choose_language(language: str, sample: Iterable[str]) -> str | None:
+    """`language` itself, or for "auto", "en" if the sample is plainly English and else None."""
+    if language != AUTO:
+        return re.split("[-_]", language.lower())[0]
+    words = [word for word in normalize(SPACE.join(sample)).split() if not DIGIT.search(word)]
+    return ENGLISH if sum(word in COMMON_WORDS for word in words) > 0.1 * len(words) else None
+
+
+def alphabet_of(texts: Iterable[str]) -> list[str]:
+    """The labels for normalized texts: the blank, then each character in them."""
+    characters: set[str] = set()
+    for text in texts:
+        characters.update(text)
+    return [BLANK, *sorted(characters)]
+
+
+def check_labels(labels: Sequence[str]) -> None:
+    if not all(isinstance(label, str) for label in labels) or list(labels).count(BLANK) != 1:
+        raise InputError('labels must be strings, with exactly one "" for the CTC blank')
+    if list(labels).count(SPACE) > 1:
+        raise InputError('labels must have at most one " "')
+
+
+def spell(text: str, labels: Sequence[str]) -> list[int]:
+    """The label indices of normalized text, whichever case the labels are in."""
+    index = {label.lower(): i for i, label in enumerate(labels)} | {label: i for i, label in enumerate(labels)}
+    if SPACE not in index:
+        text = text.replace(SPACE, "")
+    try:
+        return [index[character] for character in text]
+    except KeyError as error:
+        word = next(word for word in text.split() if error.args[0] in word)
+        raise InputError(f"the model's alphabet has no {error.args[0]!r}, as in {word[:40]!r}") from None
+
+
+def frames_needed(target: Sequence[object]) -> int:
+    """CTC spends a frame on each label, and one more between two that are the same."""
+    return len(target) + sum(a == b for a, b in zip(target[:-1], target[1:], strict=True))
+
+
+def as_cell(text: str) -> str:
+    """Text that stays one cell of a tab-separated table, and that no spreadsheet takes for a formula."""
+    text = " ".join(text.split())
+    return "'" + text if text.startswith(("=", "+", "-", "@", '"')) else text

@@ -1,0 +1,1 @@
+"""Training: from data sets and a configuration to a model folder."""

@@ -1,0 +1,95 @@
+"""Decoded audio on disk: one file of 16-bit samples, and an index of where each utterance lies."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from deepspeech.data.sounds import Sound, listen
+from deepspeech.data.utterance import Utterance
+from deepspeech.errors import InputError
+from deepspeech.files import naming_errors
+
+COMMIT_EVERY = 1000  # utterances
+SCHEMA = "CREATE TABLE IF NOT EXISTS clips (key BLOB PRIMARY KEY, start, stop, seconds, identity) WITHOUT ROWID"
+
+
+class AudioCache:
+    """Runs and ranks can share one: the first to ask decodes, while the others wait."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.samples_path = folder, folder / "samples-1.pcm"
+
+    def store(self, utterances: Sequence[Utterance], max_seconds: float) -> tuple[list[Sound], np.ndarray]:
+        """Decode what is new or changed. Returns each utterance's facts, and its [start, stop] in bytes."""
+        try:
+            with naming_errors(self.folder):
+                self.folder.mkdir(parents=True, exist_ok=True)
+                with FileLock(self.folder / "lock"), closing(sqlite3.connect(self.folder / "index-1.sqlite")) as index:
+                    return self._store(index, utterances, max_seconds)
+        except sqlite3.Error as error:
+            raise InputError(f"{self.folder}: {error}; this cache can be deleted safely") from error
+
+    def _store(
+        self, index: sqlite3.Connection, utterances: Sequence[Utterance], max_seconds: float
+    ) -> tuple[list[Sound], np.ndarray]:
+        sounds, spans = [Sound()] * len(utterances), np.zeros((len(utterances), 2), np.int64)
+        with self.samples_path.open("ab") as file:
+            index.execute(SCHEMA)
+            index.execute("DELETE FROM clips WHERE stop > ?", [file.tell()])
+            missing = []
+            for i, key in enumerate(map(_key, utterances)):
+                if row := index.execute(
+                    "SELECT start, stop, seconds, identity FROM clips WHERE key = ?", [key]
+                ).fetchone():
+                    spans[i], sounds[i] = row[:2], Sound(*row[2:])
+                else:
+                    missing.append((i, key))
+
+            def commit() -> None:  # the index must never name samples that a crash could lose
+                file.flush()
+                os.fsync(file.fileno())
+                index.commit()
+
+            for done, (at, sound, samples) in enumerate(listen([utterances[i] for i, _ in missing], max_seconds), 1):
+                (i, key), span = missing[at], (file.tell(), file.tell() + len(samples))
+                spans[i], sounds[i] = span, sound
+                if file.write(samples):
+                    index.execute(
+                        "REPLACE INTO clips VALUES (?, ?, ?, ?, ?)", [key, *span, sound.seconds, sound.identity]
+                    )
+                if done % COMMIT_EVERY == 0:
+                    commit()
+            commit()
+        return sounds, spans
+
+    def read(self, spans: np.ndarray, size: int) -> np.ndarray:
+        """[len(spans), size] samples, padded with zeros. Reading, unlike mapping, adds nothing to the process's memory."""
+        samples = np.zeros((len(spans), size), "<i2")
+        with naming_errors(self.samples_path), self.samples_path.open("rb", buffering=0) as file:
+            for row, (start, stop) in zip(samples, spans.tolist(), strict=True):
+                file.seek(start)
+                if file.readinto(row[: (stop - start) // 2]) != stop - start:
+                    raise InputError(f"{self.samples_path}: the cache was cut short during the run")
+        return samples
+
+
+def _key(utterance: Utterance) -> bytes | None:
+    try:
+        status = Path(utterance.audio).stat()
+    except OSError:
+        return None
+    facts = (
+        utterance.audio,
+        status.st_size,
+        status.st_mtime_ns,
+        utterance.offset,
+        utterance.duration,
+        utterance.problem,
+    )
+    return hashlib.blake2b(ascii(facts).encode(), digest_size=16).digest()

@@ -1,0 +1,83 @@
+"""One update of the weights, from features to optimizer, on one device or many."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from deepspeech.kernels.ctc import ctc_loss
+from deepspeech.kernels.devices import has_fast_bfloat16, keep_freed_memory
+from deepspeech.model.network import Network
+from deepspeech.text import AUTO
+from deepspeech.train.config import Trainer
+from deepspeech.train.graphs import Graphed
+from deepspeech.train.optimizers import Recipe
+from deepspeech.train.time_split import split_logits
+from deepspeech.train.world import World
+
+
+class Objective(nn.Module):
+    """Each clip's loss."""
+
+    def __init__(self, network: Network, world: World, bfloat16: bool) -> None:
+        super().__init__()
+        self.network, self._world, self._bfloat16 = network, world, bfloat16
+
+    def autocast(self) -> Any:
+        return torch.autocast(self._world.device.type, torch.bfloat16, self._bfloat16, cache_enabled=False)
+
+    def forward(self, features: Tensor, frames: Tensor, targets: Tensor, letters: Tensor) -> Tensor:
+        network, pair = self.network, self._world.pair
+        with self.autocast():
+            logits = network(features, frames) if pair is None else split_logits(network, features, frames, pair)
+        return ctc_loss(logits.float().log_softmax(-1), targets, network.output_frames(frames), letters)
+
+
+class Step:
+    def __init__(self, network: Network, recipe: Recipe, trainer: Trainer, world: World) -> None:
+        keep_freed_memory()
+        self.bfloat16 = has_fast_bfloat16(world.device) if trainer.precision == AUTO else trainer.precision == "bf16"
+        self.objective, self.optimizers = Objective(network, world, self.bfloat16), recipe.build(network)
+        self._parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        self._clip_norm, self._world = trainer.clip_norm, world
+        self._module: nn.Module = self.objective
+        self.gradients: Callable[..., Tensor] = self._gradients
+        if world.size > 1:
+            self._module = DistributedDataParallel(self.objective, broadcast_buffers=False)
+        elif world.device.type == "cuda" and trainer.cuda_graphs:
+            grads = [torch.zeros_like(parameter) for parameter in self._parameters]
+            for parameter, grad in zip(self._parameters, grads, strict=True):
+                parameter.grad = grad
+            self.gradients = Graphed(self._gradients, grads)
+
+    def _gradients(self, features: Tensor, frames: Tensor, targets: Tensor, letters: Tensor, scale: Tensor) -> Tensor:
+        for optimizer in self.optimizers:
+            optimizer.zero_grad(set_to_none=not isinstance(self.gradients, Graphed))
+        losses = self._module(features, frames, targets, letters)
+        # DistributedDataParallel takes the mean over processes, and the sum is wanted.
+        (losses.sum() * scale * self._world.size).backward()
+        return losses.detach()
+
+    def __call__(
+        self, features: Tensor, frames: Tensor, targets: Tensor, letters: Tensor, total_letters: int, rate: float
+    ) -> tuple[Tensor, float]:
+        """Descend the loss per character of the batch that all processes hold together.
+
+        Returns this process's losses and the gradient's norm. If that is not finite, no weight changes.
+        """
+        scale = torch.full((), 1 / total_letters, device=features.device)
+        losses = self.gradients(features, frames, targets, letters, scale)
+        grads: list[Any] = [parameter.grad for parameter in self._parameters]
+        norm = nn.utils.get_total_norm(grads, foreach=True).item()
+        if self._world.add_up([not (math.isfinite(norm) and losses.isfinite().all())])[0]:
+            return losses, math.nan
+        if norm > self._clip_norm:
+            torch._foreach_mul_(grads, self._clip_norm / norm)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate * group.get("scale", 1.0)
+            optimizer.step()
+        return losses, norm

@@ -1,0 +1,76 @@
+"""The processes of a run under torchrun, or the one process of a run without it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from deepspeech.errors import InputError
+from deepspeech.kernels.devices import find_device
+
+PATIENCE = timedelta(hours=12)  # another host may still be decoding its audio; torchrun ends a run whose rank dies
+
+
+@dataclass
+class World:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+    split: int = 1  # processes that share each clip: 2 under the time split
+    pair: Any = None  # their group
+    hosts: Any = None  # a group of all, for small values in host memory
+
+    @staticmethod
+    def from_environment(device: str, time_split: bool) -> "World":
+        rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+        if time_split and size % 2:
+            raise InputError("parallel=time_split needs an even number of processes: use torchrun --nproc-per-node 2")
+        return World(find_device(device, int(os.environ.get("LOCAL_RANK", 0))), rank, size, 2 if time_split else 1)
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    @property
+    def shard(self) -> tuple[int, int]:
+        """Which share of each batch is this process's, and of how many."""
+        return self.rank // self.split, self.size // self.split
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        if self.device.type == "cuda":
+            torch.cuda.set_device(self.device)
+        if self.size == 1:
+            yield
+            return
+        dist.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
+        try:
+            self.hosts = dist.new_group(backend="gloo", timeout=PATIENCE)
+            if self.split > 1:
+                self.pair, _ = dist.new_subgroups(self.split)
+            yield
+        finally:
+            self.pair = self.hosts = None
+            dist.destroy_process_group()
+
+    def add_up(self, values: Sequence[float]) -> list[float]:
+        if self.size == 1:
+            return list(values)
+        total = torch.tensor(values, dtype=torch.float64)
+        dist.all_reduce(total, group=self.hosts)
+        return total.tolist()
+
+    def from_leader(self, data: bytes) -> bytes:
+        """The leader's bytes, so that hosts need share no disk."""
+        if self.size == 1:
+            return data
+        (length,) = self.add_up([len(data) if self.leads else 0])
+        buffer = bytearray(data if self.leads else int(length))
+        if buffer:
+            dist.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), 0, group=self.hosts)
+        return bytes(buffer)
