@@ -1,0 +1,7 @@
+"""Public corpora. Each module has PARTS, DEFAULT_PARTS and `prepare(folder, parts, source)`, which yields what it made."""
+
+from types import ModuleType
+
+from . import an4, common_voice, librispeech, musan
+
+CORPORA: dict[str, ModuleType] = {"librispeech": librispeech, "an4": an4, "common_voice": common_voice, "musan": musan}

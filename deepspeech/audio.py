@@ -5,11 +5,13 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import av
 import numpy as np
+import soxr
 
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike, naming_errors
@@ -30,6 +32,7 @@ SUFFIXES = frozenset(
 )
 
 Source = PathLike | BinaryIO | np.ndarray
+Block = tuple[int, np.ndarray]  # a rate, and mono samples at it
 log = logging.getLogger(__name__)
 
 
@@ -39,7 +42,7 @@ def read_blocks(source: Source, sample_rate: int | None = None, strict: bool = F
     Damaged parts of a file are skipped with a warning, or with `strict`, raise an error.
     """
     if isinstance(source, np.ndarray):
-        yield from _resampled(_array_frames(source, SAMPLE_RATE if sample_rate is None else sample_rate), "the array")
+        yield from _resampled(_array_blocks(source, SAMPLE_RATE if sample_rate is None else sample_rate))
         return
     if sample_rate is not None:
         raise InputError("sample_rate applies to arrays only: a file states its own")
@@ -53,7 +56,7 @@ def read_blocks(source: Source, sample_rate: int | None = None, strict: bool = F
         naming_errors(name),
         Path(source).open("rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as file,
     ):
-        yield from _resampled(_file_frames(file, name, strict), name)
+        yield from _resampled(_file_blocks(_file_frames(file, name, strict), name))
 
 
 def read(source: Source, strict: bool = False) -> np.ndarray:
@@ -79,7 +82,7 @@ def has_audio_suffix(name: str) -> bool:
     return name[name.rfind(".") :].lower() in SUFFIXES
 
 
-def _array_frames(samples: np.ndarray, rate: int) -> Iterator[av.AudioFrame]:
+def _array_blocks(samples: np.ndarray, rate: int) -> Iterator[Block]:
     if samples.ndim == 1:
         samples = samples[:, None]
     if samples.ndim != 2 or not 1 <= samples.shape[1] <= 64:
@@ -88,15 +91,11 @@ def _array_frames(samples: np.ndarray, rate: int) -> Iterator[av.AudioFrame]:
         raise InputError(f"an audio array must hold floats or signed integers, not {samples.dtype}")
     if rate not in RATES:
         raise InputError(f"sample_rate must be a whole number from {RATES[0]} to {RATES[-1]} Hz, not {rate}")
-    full_scale = 2.0 ** (8 * min(samples.itemsize, 4) - 1) if samples.dtype.kind == "i" else 1.0
-    if samples.dtype == np.int64:  # Python integers, which nearly always hold 16-bit samples
-        full_scale = 2.0**15
     step = BLOCK_SECONDS * int(rate)
     for start in range(0, len(samples), step):
-        block = _mixed(samples[start : start + step].astype(np.float32) / np.float32(full_scale), "the array")
-        frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
-        frame.sample_rate = int(rate)
-        yield frame
+        block = samples[start : start + step]
+        # Python's integers become int64, and nearly always hold 16-bit samples.
+        yield int(rate), _mixed(block / 2**15 if block.dtype == np.int64 else block, "the array")
 
 
 def _open(file: BinaryIO, name: str) -> Any:
@@ -177,19 +176,17 @@ def _big_endian(context: Any) -> Any:
     return swapped
 
 
-def _resampled(frames: Iterable[av.AudioFrame], name: str) -> Iterator[np.ndarray]:
-    # A resampler accepts one input format, and broadcasts and joined files change theirs midway.
-    for (rate, _, _), run in groupby(frames, lambda f: (f.sample_rate, f.layout.nb_channels, f.format.name)):
+def _file_blocks(frames: Iterable[av.AudioFrame], name: str) -> Iterator[Block]:
+    # Broadcasts and joined files change their rate and channels midway.
+    for (rate, channels, _), run in groupby(frames, lambda f: (f.sample_rate, f.layout.nb_channels, f.format.name)):
         if rate not in RATES:
             raise InputError(f"{name}: the header is damaged: it gives a sample rate of {rate} Hz")
-        resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE)
-        for joined in _joined(run, BLOCK_SECONDS * rate):
-            for frame in resampler.resample(joined):
-                yield _mixed(frame.to_ndarray().reshape(frame.samples, -1), name)
+        for frame in _joined(run, BLOCK_SECONDS * rate):
+            samples = frame.to_ndarray()
+            yield rate, _mixed(samples.T if frame.format.is_planar else samples.reshape(-1, channels), name)
 
 
-def _joined(frames: Iterable[av.AudioFrame], samples: int) -> Iterator[av.AudioFrame | None]:
-    """Long frames, which resample much faster than 20 ms ones, then the None that flushes a resampler."""
+def _joined(frames: Iterable[av.AudioFrame], samples: int) -> Iterator[Any]:
     queue = av.AudioFifo()
     for frame in frames:
         frame.pts = None
@@ -198,12 +195,15 @@ def _joined(frames: Iterable[av.AudioFrame], samples: int) -> Iterator[av.AudioF
             yield queue.read()
     if queue.samples:
         yield queue.read()
-    yield None
 
 
-def _mixed(block: np.ndarray, name: str) -> np.ndarray:
-    """Average [samples, channels], after inverting any channel that would cancel the loudest."""
-    if not np.isfinite(block).all():
+def _mixed(samples: np.ndarray, name: str) -> np.ndarray:
+    """Average [samples, channels] as float32, after inverting any channel that would cancel the loudest."""
+    block = samples.astype(np.float32, copy=False)
+    if samples.dtype.kind != "f":
+        full_scale = np.float32(2 ** (8 * samples.itemsize - 1))
+        block = block / full_scale - (samples.dtype.kind == "u")
+    elif not np.isfinite(block).all():
         raise InputError(f"{name}: the samples include NaN or infinity")
     if block.shape[1] == 1:
         return np.ascontiguousarray(block[:, 0])
@@ -211,3 +211,14 @@ def _mixed(block: np.ndarray, name: str) -> np.ndarray:
     levels = np.sqrt(products.diagonal())
     signs = np.where(products[levels.argmax()] < OPPOSED * levels * levels.max(), -1, 1)
     return block @ (signs / len(signs)).astype(np.float32)
+
+
+def _resampled(blocks: Iterable[Block]) -> Iterator[np.ndarray]:
+    # PyAV's resampler leaves megabytes in a reference cycle for each file, and is slower than soxr.
+    for rate, run in groupby(blocks, itemgetter(0)):
+        if rate == SAMPLE_RATE:
+            yield from (block for _, block in run)
+        else:
+            stream = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+            yield from (stream.resample_chunk(block) for _, block in run)
+            yield stream.resample_chunk(np.zeros(0, np.float32), last=True)

@@ -13,7 +13,7 @@ BLANK = ""
 SPACE = " "
 APOSTROPHES = "'’‘ʼ`´"
 JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts
-LOOSE_APOSTROPHE = re.compile(r"'(?:(?![^\s'])|(?<!\S'))")
+LOOSE_APOSTROPHE = re.compile(r"'(?:(?<!\S')'*|'{0,9}(?!\S))")
 
 
 class _Replacements(dict[int, str]):

@@ -45,7 +45,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Importing numba makes a few hundred thousand objects that live to the end. Searching them for
     # cycles, as they come and again at exit, would take a fifth of a short run.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(lambda: "torch" in sys.modules or gc.freeze())  # Triton would report frozen objects as leaks
     log = logging.getLogger("deepspeech")
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)

@@ -43,4 +43,4 @@ def evaluate(
         print(speed.format(**figures) + (f"; {result.skipped:,} rows skipped" if result.skipped else ""))
     if report:
         write_report(result, report, distort)
-    raise typer.Exit(bool(result.skipped))
+    raise typer.Exit(1 if result.skipped else 0)

@@ -54,7 +54,7 @@ def transcribe(
                 end="",
                 flush=True,
             )
-    raise typer.Exit(failed)
+    raise typer.Exit(int(failed))
 
 
 def expand(files: list[Path]) -> tuple[list[Path], list[Path]]:

@@ -32,7 +32,7 @@ def split(
         )
     names = sorted(groups)
     seconds = {
-        names[i]: sum(row.duration or 0 for row in groups[names[i]])
+        names[i]: sum(row.duration or 1 for row in groups[names[i]])
         for i in np.random.default_rng(seed).permutation(len(names))
     }
     total, sets = sum(seconds.values()), {}

@@ -32,7 +32,7 @@ def align(log_probs: Any, labels: Sequence[str], text: str) -> list[WordSpan]:
         raise InputError(f"the text needs {needed:,} frames, and the audio has only {len(scores):,}")
     if len(scores) * len(target) > MAX_CELLS:
         raise InputError("the recording is too long to align at once; cut it into parts of four hours or less")
-    letter = _best_path(scores - scores.max(1, keepdims=True), target, list(labels).index(BLANK))
+    letter = best_path(scores - scores.max(1, keepdims=True), target, list(labels).index(BLANK))
     frames = np.flatnonzero(letter >= 0)
     firsts = np.flatnonzero(np.diff(letter[frames], prepend=-1))
     steps = np.zeros(len(target), STEP)
@@ -41,7 +41,7 @@ def align(log_probs: Any, labels: Sequence[str], text: str) -> list[WordSpan]:
     return word_spans(steps, labels)
 
 
-def _best_path(scores: np.ndarray, target: np.ndarray, blank: int) -> np.ndarray:
+def best_path(scores: np.ndarray, target: np.ndarray, blank: int) -> np.ndarray:
     """For each frame, the index in `target` of the letter written, or -1 in a blank."""
     skip = np.where(np.diff(target, prepend=target[0]) != 0, 0, -np.inf).astype(np.float32)
     stride = max(64, 4 * math.isqrt(len(scores)))

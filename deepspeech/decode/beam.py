@@ -58,12 +58,14 @@ class BeamDecoder:
         check_labels(self.labels)
         self.lm = lm if lm is None or isinstance(lm, LanguageModel) else load(lm)
         self.nbest = nbest
-        model = self.lm or _no_lm()
+        model, phrases = self.lm or _no_lm(), [hotwords] if isinstance(hotwords, str) else list(hotwords)
+        if beam * nbest == 1 and not (self.lm or phrases) and label_threshold is None:
+            label_threshold = 1e-6  # only each frame's best label: this is greedy decoding
         self._limits = _limits(self.labels.index(BLANK), beam, nbest, max_labels, beam_threshold, label_threshold)
         self._scorer = Scorer(
             model.tables,
             build_lexicon(model, self.labels),
-            build_hotwords([hotwords] if isinstance(hotwords, str) else list(hotwords), self.labels, hotword_boost),
+            build_hotwords(phrases, self.labels, hotword_boost),
             alpha=0.0,
             beta=0.0,
             unknown_word=UNKNOWN_WORD if self.lm else 0.0,

@@ -121,7 +121,9 @@ def _pick_labels(row: np.ndarray, top: float, limits: Limits, work: Work) -> int
                 least = row[work.tried[count - 1]]
     for i in range(count):
         work.probs[work.tried[i]] = _exp(row[work.tried[i]] - top)
-    work.probs[limits.blank] = _exp(row[limits.blank] - top)
+    # The blank is always tried, so that every prefix can live on; a single one must follow the tried labels.
+    pruned = limits.width == 1 and row[limits.blank] <= top - limits.label_threshold
+    work.probs[limits.blank] = 0.0 if pruned else _exp(row[limits.blank] - top)
     return count
 
 

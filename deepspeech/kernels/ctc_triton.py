@@ -58,12 +58,12 @@ def recurse(
     merged = gaps
     t, direction = tl.where(reverse == 1, length - 1, 0), 1 - 2 * reverse
     row = log_probs + (clip * steps + t) * labels
-    emitted, pause = _load_floored(row + label, real & (length > 0)), _load_floored(row, length > 0)
+    emitted, pause = _load_floored(row + label, i < tl.where(length > 0, count, 0)), _load_floored(row, length > 0)
     left_to_do = length
     while left_to_do > 0:
         left_to_do -= 1
         row += direction * labels  # fetched a frame early, so that the wait for memory overlaps the arithmetic
-        next_emitted = _load_floored(row + label, real & (left_to_do > 0))
+        next_emitted = _load_floored(row + label, i < tl.where(left_to_do > 0, count, 0))
         next_pause = _load_floored(row, left_to_do > 0)
         reached = _log_add(voiced, tl.where(repeated, gaps, merged))
         tl.store(scores + ((2 * clip + reverse) * steps + t) * (longest + 1) + i, reached, real)

@@ -75,7 +75,8 @@ def resident(
     step = 0
     while step < steps:
         # The next step's operands are fetched first, so that the wait for memory overlaps the product.
-        following, more = at + direction * (BLOCKS * UNITS), real & (step + 1 < steps)
+        following = at + direction * (BLOCKS * UNITS)
+        more = (clip < tl.where(step + 1 < steps, batch, 0)) & (unit < UNITS)
         next_inputs, next_gates = tl.load(x + following, more, 0.0), tl.load(gate + following, more, 0.0)
         total = tl.dot(state, matrix, inputs.to(tl.float32), input_precision="ieee")
         state = _activate(total, gates.to(tl.float32), t < length, BACKWARD).to(matrix.dtype)

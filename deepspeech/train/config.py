@@ -29,6 +29,7 @@ def as_list(value: Any) -> list[str]:
 class Data:
     train: Any = MISSING  # a source, or a list of them
     valid: Any = None
+    root: str | None = None  # where `data prepare` put a corpus, for the experiments that name its manifests
     weights: list[float] | None = None  # how many times an epoch each training source is heard
     language: str = AUTO  # in "en", numbers are spelled out
     alphabet: str | None = None  # a file; by default, the characters of the transcripts

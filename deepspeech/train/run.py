@@ -31,7 +31,16 @@ from deepspeech.train.start import network_settings, starting_network
 from deepspeech.train.world import World
 
 # Settings that may change when a run resumes. Data is known by its fingerprint, so it may move.
-FREE = ("out", "data.train", "data.valid", "data.cache", "trainer.device", "trainer.cuda_", "trainer.checkpoint_")
+FREE = (
+    "out",
+    "data.train",
+    "data.valid",
+    "data.cache",
+    "data.root",
+    "trainer.device",
+    "trainer.cuda_",
+    "trainer.checkpoint_",
+)
 TUNING_ROWS = 500
 log = logging.getLogger(__name__)
 

@@ -29,4 +29,4 @@ def check(
     print(*summarize(rows, sounds, problems, rules), sep="\n")
     if held_out:
         print("\nValidation", *summarize(held_out, held_out_sounds, held_out_problems, rules), sep="\n")
-    raise typer.Exit(bool(problems or held_out_problems))
+    raise typer.Exit(1 if problems or held_out_problems else 0)

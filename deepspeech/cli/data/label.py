@@ -53,4 +53,4 @@ def label(
     print(
         f"{output}: {count:,} model-labelled segments, {seconds[1] / 3600:.2f} of {sum(seconds) / 3600:.2f} h of speech"
     )
-    raise typer.Exit(bool(failures))
+    raise typer.Exit(1 if failures else 0)

@@ -13,7 +13,7 @@ def prepare(
     source: Annotated[str | None, Option(help="A mirror's URL, or your own download of Common Voice.")] = None,
 ) -> None:
     """Download a public corpus, verify and unpack it, and write its manifests."""
-    from deepspeech.data_prep import CORPORA
+    from deepspeech.data_prep import CORPORA  # type: ignore[import-not-found]
 
     if corpus not in CORPORA:
         raise InputError(f"the corpus must be one of {', '.join(CORPORA)}, not {corpus!r}")

@@ -1,0 +1,107 @@
+import json
+import lzma
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from deepspeech import Recognizer, lm
+from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, SENTENCES, encode, tone, write_manifest, write_wav
+
+
+def test_a_bad_file_is_one_line_and_the_rest_finish(run, tmp_path):
+    (tmp_path / "notes.mp3").write_text("hello\n" * 999)
+    status, out, err = run("transcribe", tmp_path / "gone.wav", tmp_path / "notes.mp3", EXAMPLE)
+    assert (status, out.startswith(f"{EXAMPLE}\t{OPENING}")) == (1, True)
+    missing, text = err.splitlines()
+    assert "gone.wav: No such file" in missing
+    assert "notes.mp3: not an audio" in text
+
+
+def test_standard_input():
+    command = [sys.executable, "-m", "deepspeech", "transcribe", "-", "--format", "json"]
+    done = subprocess.run(command, input=EXAMPLE.read_bytes(), capture_output=True, check=True)
+    assert json.loads(done.stdout)["segments"][0]["words"][1]["text"] == "old"
+
+
+def test_outputs_never_overwrite_each_other_or_an_input(run, refuses, tmp_path, speech):
+    inputs = [write_wav(tmp_path / f"{folder}/a.wav", speech) for folder in "xy"] + [
+        encode(tmp_path / "a.mp3", speech, "mp3")
+    ]
+    assert run("transcribe", *inputs, "--format", "srt", "--output-dir", tmp_path / "out").status == 0
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.mp3.srt", "a.wav-2.srt", "a.wav.srt"]
+    refuses("transcribe", shutil.copy(EXAMPLE, tmp_path / "b.txt"), "--output-dir", tmp_path, saying="is an input")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--lm", "none", "--alpha", "1"], "none is in use"),
+        (["--hotword-boost", "2"], "no hot word"),
+        ([EXAMPLE, "--format", "srt"], "needs --output-dir"),
+        (["--format", "doc"], "must be one of"),
+        (["--device", "tpu"], "cpu, cuda"),
+        (["--device", "cuda:99"], "GPU(s)"),
+        (["--model", "tests/gone"], "no such model folder"),
+        (["--lm", EXAMPLE], "not a language model"),
+    ],
+)
+def test_options_that_cannot_work(refuses, options, cause):
+    refuses("transcribe", EXAMPLE, *options, saying=cause)
+
+
+def test_evaluate(run, tmp_path):
+    def figures(*options):
+        return json.loads(run("evaluate", DEMO_VALID, "--json", *options).out)
+
+    clean, noise = figures(), ("--noise", write_wav(tmp_path / "hum.wav", tone(3)), "--snr", -5)
+    words = clean["words"]
+    assert clean["wer"] == (words["substitutions"] + words["insertions"] + words["deletions"]) / words["length"]
+    assert clean["wer"] < figures("--lm", "none")["wer"]
+    assert clean["cer"] < figures(*noise)["cer"] == figures(*noise)["cer"]
+
+
+def test_the_report_keeps_text_as_text(run, tmp_path, speech):
+    row = {
+        "audio_filepath": write_wav(tmp_path / "<img src=x>.wav", speech),
+        "text": "the young man",
+        "speaker": "<script>",
+    }
+    data = write_manifest(tmp_path / "a.jsonl", [row, {"audio_filepath": "gone.wav", "text": "x"}])
+    status, out, err = run("evaluate", data, "--report", tmp_path / "r.html")
+    assert (status, "1 rows skipped" in out, "a.jsonl:2" in err) == (1, True, True)
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "<script" not in page
+    assert "<img" not in page
+    assert all(part in page for part in ("&lt;script&gt;", "<del>young</del>", "data:audio/mpeg"))
+
+
+def test_lm_build_and_convert(run, refuses, tmp_path, pets_arpa):
+    (tmp_path / "a.txt").write_text("\ufeff" + "\r\n".join(SENTENCES[:2]).upper(), "utf-8")
+    (tmp_path / "b.xz").write_bytes(lzma.compress("\n".join(SENTENCES[2:]).encode()))
+    assert (
+        run("lm", "build", tmp_path / "a.txt", tmp_path / "b.xz", "--order", 3, "--output", tmp_path / "a.arpa").status
+        == 0
+    )
+    assert (tmp_path / "a.arpa").read_text() == pets_arpa.read_text()
+    assert run("lm", "convert", pets_arpa, "--output", tmp_path / "a.lm").status == 0
+    assert lm.load(tmp_path / "a.lm").score("a cat") == lm.load(pets_arpa).score("a cat")
+    refuses("lm", "build", tmp_path / "a.txt", "--output", tmp_path / "a.txt", saying="is an input")
+    (tmp_path / "b.xz").write_bytes((tmp_path / "b.xz").read_bytes()[:-20])
+    refuses("lm", "build", tmp_path / "b.xz", "--output", tmp_path / "b.lm", saying="cut short")
+
+
+def test_align(run, refuses, recognizer):
+    text = recognizer.transcribe(EXAMPLE).text
+    assert [line.split("\t")[-1] for line in run("align", EXAMPLE, text).out.splitlines()[1:]] == text.split()
+    refuses("align", EXAMPLE, "gone.txt", saying="No such file")
+
+
+def test_tune_stores_weights_that_evaluate_reproduces(run, refuses, tmp_path):
+    refuses("tune", DEMO_VALID, saying="--output")
+    out = run("tune", DEMO_VALID, "--beam", 8, "--output", tmp_path / "m").out
+    decoder = Recognizer(tmp_path / "m").decoder
+    wer = json.loads(run("evaluate", DEMO_VALID, "--model", tmp_path / "m", "--beam", 8, "--json").out)["wer"]
+    assert out.startswith(f"alpha {decoder.alpha:g}, beta {decoder.beta:g}: WER {wer:.2%}")
+    assert (tmp_path / "m/tuning.png").read_bytes().startswith(b"\x89PNG")

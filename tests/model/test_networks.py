@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+import torch
+
+from deepspeech.folder import GRAPH, ModelFolder, Settings
+from deepspeech.model import build_network
+from deepspeech.model.export import load_network, save_network
+from deepspeech.recognize.onnx_backend import OnnxAcoustic
+from deepspeech.recognize.torch_backend import TorchAcoustic
+
+PAPER = {"kind": "paper", "width": 48}
+LENGTHS = [16000, 9999, 5441, 1600, 3040]
+
+
+def in_one_batch(network, clips):
+    samples = torch.nn.utils.rnn.pad_sequence([torch.tensor(clip) for clip in clips], batch_first=True)
+    with torch.no_grad():
+        return network.log_probs(samples, torch.tensor([len(clip) for clip in clips])).numpy()
+
+
+@pytest.fixture(params=["bundled", "paper"])
+def folder(request, tmp_path):
+    if request.param == "bundled":
+        return ModelFolder.open("bundled")
+    return save_network(build_network(PAPER, 3), Settings(PAPER, ["", " ", "é"], 0.02), tmp_path)
+
+
+def test_a_clip_gives_one_output_alone_in_a_batch_and_under_onnx(folder, speech):
+    clips, onnx, plain = (
+        [speech[4000:][:length] for length in LENGTHS],
+        OnnxAcoustic(folder),
+        TorchAcoustic(folder, "cpu"),
+    )
+    for clip, row in zip(clips, in_one_batch(load_network(folder), clips), strict=True):
+        alone, mean = plain(clip)
+        assert len(alone) * folder.settings.frame_seconds == pytest.approx(len(clip) / 16000, abs=0.04)
+        np.testing.assert_allclose(row[: len(alone)], alone, atol=1e-3)
+        np.testing.assert_allclose(onnx(clip)[0], alone, atol=1e-3)
+        np.testing.assert_allclose(onnx(clip, mean + 1)[0], plain(clip, mean + 1)[0], atol=1e-3)
+        assert np.abs(onnx(clip, mean + 1)[0] - alone).max() > 1e-2
+    graph = (folder.path / GRAPH).read_bytes()
+    assert len(graph) < 300_000  # the weights are stored once
+    assert b".py" not in graph
+
+
+@pytest.mark.parametrize(("kind", "millions"), [("paper", 31.5), ("compact", 3.5)])
+def test_sizes(kind, millions):
+    assert sum(p.numel() for p in build_network({"kind": kind}, 29).parameters()) / 1e6 == pytest.approx(
+        millions, abs=0.1
+    )

@@ -1,0 +1,67 @@
+import io
+
+import numpy as np
+import pytest
+
+from deepspeech import InputError, audio
+from tests.helpers import RATE, encode, tone, write_wav
+
+
+def pitch(samples):
+    return np.abs(np.fft.rfft(samples)).argmax() * RATE / len(samples)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate"),
+    [("a.mp3", "mp3", 44100), ("a.m4a", "aac", 48000), ("a.webm", "libopus", 48000), ("é: 1.flac", "flac", 8000)],
+)
+def test_formats_come_out_at_16_khz(tmp_path, name, codec, rate):
+    samples = audio.read(encode(tmp_path / name, tone(2), codec, rate))
+    assert len(samples) == pytest.approx(2 * RATE, abs=800)
+    assert pitch(samples) == pytest.approx(440, abs=2)
+
+
+def test_big_endian_wav_is_not_read_as_noise(tmp_path):
+    assert audio.read(write_wav(tmp_path / "a.wav", tone(1), endian="BIG")) == pytest.approx(tone(1), abs=1e-4)
+
+
+@pytest.mark.parametrize(("second", "level"), [(1, 1), (-1, 1), (0, 0.5)])
+def test_stereo_never_cancels(tmp_path, second, level):
+    path = write_wav(tmp_path / "a.wav", np.stack([tone(1), second * tone(1)], 1))
+    assert np.abs(audio.read(path)) == pytest.approx(level * np.abs(tone(1)), abs=1e-3)
+
+
+def test_a_change_of_rate_midway_is_resampled(tmp_path):
+    parts = [encode(tmp_path / f"{rate}.aac", tone(2), "aac", rate, "adts").read_bytes() for rate in (16000, 44100)]
+    samples = audio.read(io.BytesIO(b"".join(parts)))
+    assert len(samples) == pytest.approx(4 * RATE, abs=4000)
+    assert pitch(samples[-RATE:]) == pytest.approx(440, abs=2)
+
+
+def test_damage_loses_only_itself(tmp_path):
+    path = encode(tmp_path / "a.m4a", tone(6), "aac")
+    data = path.read_bytes()
+    path.write_bytes(data[:10000] + b"\xff" * 600 + data[10600:])
+    assert len(audio.read(path)) > 5.5 * RATE
+    with pytest.raises(InputError, match="damaged"):
+        audio.read(path, strict=True)
+
+
+def test_a_playlist_cannot_open_other_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_wav(tmp_path / "secret.wav", tone(1))
+    with pytest.raises(InputError, match="not an audio"):
+        audio.read(io.BytesIO(b"ffconcat version 1.0\nfile secret.wav\n"))
+
+
+def test_arrays_are_scaled_and_resampled():
+    samples = np.concatenate(list(audio.read_blocks((tone(11, rate=8000) * 32768).astype(np.int16), 8000)))
+    assert samples[100:-100] == pytest.approx(tone(11)[100:-100], abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"), [(np.array([np.nan]), "NaN"), (np.zeros((2, 999)), "channels"), (b"x", "must be a path")]
+)
+def test_bad_sources(source, cause):
+    with pytest.raises(InputError, match=cause):
+        audio.read(source)

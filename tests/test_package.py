@@ -1,0 +1,62 @@
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+
+from deepspeech.files import ASSETS
+from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, ROOT
+
+LAYERS = [
+    ["cli"],
+    ["serve", "train"],
+    ["recognize"],
+    ["augment"],
+    ["data", "decode", "model"],
+    ["lm", "kernels", "folder"],
+]
+
+
+def test_the_wheel_holds_every_file(tmp_path):
+    tree = tmp_path / "tree"
+    shutil.copytree(
+        ROOT, tree, ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "runs", "venv")
+    )
+    subprocess.run([sys.executable, "-m", "build", "-wn", tree, "-o", tmp_path], check=True, capture_output=True)
+    packed = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    for folder, prefix in (("deepspeech", ""), ("conf", "deepspeech/"), ("data_prep", "deepspeech/")):
+        files = {prefix + path.relative_to(tree).as_posix() for path in (tree / folder).rglob("*") if path.is_file()}
+        assert files
+        assert files <= packed
+
+
+def test_bundled_files_stay_small():
+    assert sum(path.stat().st_size for path in ASSETS.rglob("*")) < 32e6
+
+
+def test_the_base_install_needs_no_extra(tmp_path):
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys(["torch", "hydra", "onnx", "transformers", "kenlm", "matplotlib", "soundfile"]))
+from deepspeech.cli import main
+data = {str(DEMO_VALID)!r}
+for arguments in (["transcribe", {str(EXAMPLE)!r}], ["evaluate", data, "--report", "r.html"], ["data", "check", data], ["train"]):
+    try:
+        main(arguments)
+    except SystemExit as stop:
+        print("status", stop.code or 0)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True, cwd=tmp_path)
+    assert OPENING in done.stdout
+    assert [line[-1] for line in done.stdout.splitlines() if line.startswith("status")] == ["0", "0", "0", "1"]
+    assert "needs the train extra" in done.stderr
+
+
+def test_imports_run_one_way():
+    level = {name: i for i, names in enumerate(LAYERS) for name in names}
+    for path in (ROOT / "deepspeech").rglob("*.py"):
+        own = path.relative_to(ROOT / "deepspeech").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("deepspeech.") and own[0] != "_":
+                other = node.module.split(".")[1]
+                assert other == own or other not in level or level[other] > level.get(own, len(LAYERS)), (path, other)

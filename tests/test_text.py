@@ -1,0 +1,49 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deepspeech.text import as_cell, choose_language, normalize
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("“Don’t,” she said—‘well-known’.", "don't she said well known"),
+        ("Cafe\u0301  STRAẞE", "café straße"),
+        ("हिन्दी भाषा। ภาษาไทยน้ำ", "हिन्दी भाषा ภาษาไทยน้ำ"),
+        ("\ufeffco\u00adoperate\u00a0now", "cooperate now"),
+        ("İstanbul, 42", "istanbul 42"),
+    ],
+)
+def test_normalize(text, expected):
+    assert normalize(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1,250 men", "one thousand two hundred fifty men"),
+        ("the 21st, in 1984", "the twenty first in nineteen eighty four"),
+        ("$3.50 or 2.5%", "three dollars fifty cents or two point five percent"),
+        ("$2 million", "two million dollars"),
+        ("at 9:05, agent 007", "at nine oh five agent zero zero seven"),
+        ("the 1960s", "the nineteen sixties"),
+    ],
+)
+def test_english_numbers(text, expected):
+    assert normalize(text, "en") == expected
+
+
+@given(st.text("aÉß' ’-.1$%:,", max_size=12))
+def test_normalizing_twice_changes_nothing(text):
+    assert normalize(once := normalize(text, "en"), "en") == once
+
+
+def test_only_english_is_taken_for_english():
+    assert choose_language("auto", ["She bought 3 of the apples"]) == "en"
+    assert choose_language("auto", ["Sie hat 3 Äpfel in die Tasche gelegt"]) is None
+    assert choose_language("auto", ["12 34"]) is None
+
+
+def test_cells_are_never_formulas():
+    assert as_cell("=cmd\t|x") == "'=cmd |x"

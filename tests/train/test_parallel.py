@@ -1,0 +1,91 @@
+"""Real processes under torchrun, over gloo on the loopback address. This file is also their script."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from deepspeech.model import build_network
+from deepspeech.model.features import within
+from deepspeech.train.checkpoint import NAME
+from deepspeech.train.config import Trainer
+from deepspeech.train.optimizers import AdamW
+from deepspeech.train.step import Step
+from deepspeech.train.world import World
+from tests.helpers import ROOT, write_manifest
+
+NETWORKS = [{"kind": "compact", "width": 64, "depth": 2, "units": 32}, {"kind": "paper", "width": 40, "dropout": 0.0}]
+# Odd and even, clips that end before, at and after the midpoint, and a batch too short to reach the second device.
+FRAMES = [[83, 41, 44, 45, 9], [64, 63, 33], [3, 2]]
+
+
+def torchrun(processes, *arguments):
+    command = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={processes}"]
+    rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(
+        [*command, *rendezvous, *arguments], env=environment, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def losses_and_gradients(settings, lengths, world, shard):
+    torch.manual_seed(0)
+    network, frames = build_network(settings, 5), torch.tensor(lengths)
+    for parameter in network.parameters():  # residual branches start at zero, which would hide the recurrence
+        parameter.data += 0.03 * torch.randn_like(parameter)
+    features = torch.randn(len(frames), max(lengths), network.features.bins) * within(frames, max(lengths))[..., None]
+    batch = (features, frames, torch.randint(1, 5, (len(frames), 9)), frames // 10)
+    step = Step(network, AdamW(), Trainer(precision="fp32"), world)
+    losses = step.gradients(*(tensor[shard[0] :: shard[1]] for tensor in batch), torch.tensor(0.1))
+    return losses, [parameter.grad for parameter in network.parameters()]
+
+
+def compare_with_one_process(time_split):
+    world = World.from_environment("cpu", time_split)
+    with world.connected():
+        for settings in NETWORKS:
+            for lengths in FRAMES:
+                losses, grads = losses_and_gradients(settings, lengths, World(world.device), (0, 1))
+                expected = losses[world.shard[0] :: world.shard[1]], grads
+                torch.testing.assert_close(
+                    losses_and_gradients(settings, lengths, world, world.shard), expected, atol=1e-4, rtol=1e-4
+                )
+        print("equal")
+
+
+@pytest.mark.parametrize(("processes", "mode"), [(2, "data"), (2, "time_split"), (4, "time_split")])
+def test_losses_and_gradients_equal_one_processs(processes, mode):
+    assert torchrun(processes, __file__, mode).stdout.count("equal") == processes
+
+
+def test_four_processes_with_uneven_shards_train_like_one(run, small_run, clips, tmp_path, no_export):
+    # Three clips of one length, in batches of two, leave a batch with nothing for the second pair.
+    data = write_manifest(tmp_path / "a.jsonl", [clip | {"offset": 0, "duration": 1.4} for clip in clips[:3]])
+    arguments = [
+        *small_run,
+        f"data.train={data}",
+        "trainer.steps=4",
+        "trainer.precision=fp32",
+        "optimizer=nesterov",
+        "augment=none",
+    ]
+    alone = run(*arguments, "trainer.batch_seconds=3", f"out={tmp_path}/one")
+    split = torchrun(
+        4, "-m", "deepspeech", *arguments, "trainer.batch_seconds=1.5", "parallel=time_split", f"out={tmp_path}/four"
+    )
+    torch.testing.assert_close(*(load_file(tmp_path / name / NAME) for name in ("four", "one")), atol=1e-5, rtol=1e-3)
+    rates = [
+        [line.partition("greedy")[2] for line in err.splitlines() if "greedy" in line]
+        for err in (alone.err, split.stderr)
+    ]
+    assert rates[0] == rates[1] != []
+    assert len(list((tmp_path / "four/logs").iterdir())) == 1
+
+
+if __name__ == "__main__":
+    compare_with_one_process(sys.argv[1] == "time_split")
