@@ -74,9 +74,7 @@ def confidence(model: lm.LanguageModel, data) -> None:
         for tag, _, _, start, stop in Levenshtein.opcodes(truth.split(), [word.text for word in words]):
             (right if tag == "equal" else wrong).extend(word.confidence for word in words[start:stop])
     area = (np.sign(np.subtract.outer(right, wrong)).mean() + 1) / 2
-    print(
-        f"\nConfidence: mean {np.mean(right):.2f} on right words, {np.mean(wrong):.2f} on wrong ones; ROC area {area:.3f}"
-    )
+    print(f"\nConfidence: {np.mean(right):.2f} on right words, {np.mean(wrong):.2f} on wrong ones; ROC area {area:.3f}")
 
 
 def unknown_words(data) -> None:
@@ -129,9 +127,8 @@ def kenlm_binary(path: Path, data) -> None:
     for name, decode in (("ours", lambda x: decoder.decode(x)[0].text), ("pyctcdecode", peer.decode)):
         started = time.perf_counter()
         texts = [decode(log_probs) for log_probs, _ in data]
-        print(
-            f"{path.name}, {name}: WER {wer(texts, data):.2f} at {seconds_of(data) / (time.perf_counter() - started):,.0f}x"
-        )
+        speed = seconds_of(data) / (time.perf_counter() - started)
+        print(f"{path.name}, {name}: WER {wer(texts, data):.2f} at {speed:,.0f}x")
 
 
 def main() -> None:

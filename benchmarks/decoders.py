@@ -107,9 +107,7 @@ def compare(results: dict[tuple[str, int], tuple[float, float]]) -> None:
     peers = {key: value for key, value in results.items() if key[0] != OURS}
     best = min((key for key in peers if key[1] == PEER_BEAM), key=lambda key: (peers[key][0], -peers[key][1]))
     error, speed = results[OURS, BEAM]
-    print(
-        f"\nDefault: WER {error:.2f} against {best[0]}'s {peers[best][0]:.2f}, at {speed / peers[best][1]:.1f}x its speed"
-    )
+    print(f"\nDefault: WER {error:.2f} against {best[0]}'s {peers[best][0]:.2f}, at {speed / peers[best][1]:.1f}x")
     for (name, beam), (error, speed) in peers.items():
         if not any(e <= error and s > speed for e, s in peers.values()):
             match = max((s for (n, _), (e, s) in results.items() if n == OURS and e <= error), default=0)

@@ -144,9 +144,8 @@ def main() -> None:
         NETWORKS["compact"](LABELS).to(device), AdamW(), Trainer(), World(device)
     )  # sets the allocator, for both sides
     peak = matrix_rate(device)
-    print(
-        f"{torch.cuda.get_device_name(device) if device.type == 'cuda' else 'CPU'}: {peak / 1e9:,.0f} GFLOP/s in a large product\n"
-    )
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
+    print(f"{name}: {peak / 1e9:,.0f} GFLOP/s in a large product\n")
     print_header("Network", "Clips", "Stock", "Ours", "Ratio", "Share of the matrix rate", "Ours with Muon")
     for kind, size in product(
         arguments.networks, arguments.batches or ((16, 128) if device.type == "cuda" else (4, 16))

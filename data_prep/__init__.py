@@ -1,4 +1,4 @@
-"""Public corpora. Each module has PARTS, DEFAULT_PARTS and `prepare(folder, parts, source)`, which yields what it made."""
+"""Public corpora. Each module has PARTS, DEFAULT_PARTS and `prepare(folder, parts, source)`."""
 
 from types import ModuleType
 

@@ -19,7 +19,7 @@ TRIES = 4  # in a row that bring no new byte
 
 
 def fetch(base_url: str, name: str, checksum: str, folder: Path) -> None:
-    """Have the archive `name` unpacked in `folder`. `checksum` is "md5:..." or "sha256:...", as its publisher gives it."""
+    """Have the archive `name` unpacked in `folder`. `checksum` is "md5:..." or "sha256:..."."""
     archive, done = folder / name, folder / f".{name}.unpacked"
     if done.exists():
         return

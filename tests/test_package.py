@@ -40,7 +40,8 @@ import sys
 sys.modules.update(dict.fromkeys(["torch", "hydra", "onnx", "transformers", "kenlm", "matplotlib", "soundfile"]))
 from deepspeech.cli import main
 data = {str(DEMO_VALID)!r}
-for arguments in (["transcribe", {str(EXAMPLE)!r}], ["evaluate", data, "--report", "r.html"], ["data", "check", data], ["train"]):
+commands = [["transcribe", {str(EXAMPLE)!r}], ["evaluate", data, "--report", "r.html"], ["data", "check", data]]
+for arguments in [*commands, ["train"]]:
     try:
         main(arguments)
     except SystemExit as stop:

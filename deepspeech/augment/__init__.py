@@ -1,7 +1,6 @@
 """Distortions of training speech: seeded, batched, and run on the training device."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import torch
@@ -20,23 +19,19 @@ from deepspeech.augment.warp import Warp
 from deepspeech.model.features import HOP, Features
 
 
-def _part(kind: type) -> Any:
-    return field(default_factory=kind)
-
-
 @dataclass
 class Augment:
     """Every transform, in the order applied. All are off until conf/augment turns them on."""
 
-    reverb: Reverb = _part(Reverb)
-    babble: Babble = _part(Babble)
-    noise: Noise = _part(Noise)
-    gain: Gain = _part(Gain)
-    speed: Speed = _part(Speed)
-    warp: Warp = _part(Warp)
-    lombard: Lombard = _part(Lombard)
-    telephone: Telephone = _part(Telephone)
-    masks: Masks = _part(Masks)
+    reverb: Reverb = field(default_factory=Reverb)
+    babble: Babble = field(default_factory=Babble)
+    noise: Noise = field(default_factory=Noise)
+    gain: Gain = field(default_factory=Gain)
+    speed: Speed = field(default_factory=Speed)
+    warp: Warp = field(default_factory=Warp)
+    lombard: Lombard = field(default_factory=Lombard)
+    telephone: Telephone = field(default_factory=Telephone)
+    masks: Masks = field(default_factory=Masks)
     ramp_steps: int = 0  # probabilities rise from zero over this many steps
 
     def active(self) -> list[Transform]:

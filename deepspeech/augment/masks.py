@@ -27,4 +27,4 @@ class Masks(Transform):
 def _kept(rows: int, size: int, masks: int, widest: int, rng: np.random.Generator) -> np.ndarray:
     widths = rng.integers(min(widest, size) + 1, size=(rows, masks, 1))
     inside = np.arange(size) - rng.integers(size - widths + 1)
-    return ~((inside >= 0) & (inside < widths)).any(1)
+    return np.asarray(~((inside >= 0) & (inside < widths)).any(1))

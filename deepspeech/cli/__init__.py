@@ -41,11 +41,16 @@ class _ToStandardError(logging.Handler):
         print(prefix + " ".join(record.getMessage().splitlines()), file=sys.stderr, flush=True)
 
 
+def _skip_last_collection() -> None:
+    if "torch" not in sys.modules:  # Triton would report frozen objects as leaks
+        gc.freeze()
+
+
 def main(arguments: list[str] | None = None) -> None:
     # Importing numba makes a few hundred thousand objects that live to the end. Searching them for
     # cycles, as they come and again at exit, would take a fifth of a short run.
     gc.set_threshold(200_000)
-    atexit.register(lambda: "torch" in sys.modules or gc.freeze())  # Triton would report frozen objects as leaks
+    atexit.register(_skip_last_collection)
     log = logging.getLogger("deepspeech")
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)

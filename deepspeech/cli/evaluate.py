@@ -39,8 +39,8 @@ def evaluate(
             counts = "{substitutions:,} substitutions, {insertions:,} insertions, {deletions:,} deletions in {length:,}"
             print(f"{rate.upper()} {figures[rate]:.2%}: {counts.format(**figures[unit])} {unit}")
         print("95% interval of the WER: {:.1%} to {:.1%}".format(*figures["wer_interval"]))
-        speed = "{utterances:,} utterances, {audio_seconds:,.0f} s of audio in {seconds:.1f} s: {times_real_time:,.0f}x real time"
-        print(speed.format(**figures) + (f"; {result.skipped:,} rows skipped" if result.skipped else ""))
+        print(f"{len(result.rows):,} utterances" + (f", {result.skipped:,} rows skipped" if result.skipped else ""))
+        print("{audio_seconds:,.0f} s of audio in {seconds:.1f} s: {times_real_time:,.0f}x real time".format(**figures))
     if report:
         write_report(result, report, distort)
     raise typer.Exit(1 if result.skipped else 0)

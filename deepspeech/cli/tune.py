@@ -39,17 +39,16 @@ def tune(
     surface = tuning.tune(recognizer, read_data(*data))
     before = surface.errors[recognizer.decoder.alpha, recognizer.decoder.beta]
     measure = "WER" if recognizer.separator else "CER"
-    print(
-        f"alpha {surface.best[0]:g}, beta {surface.best[1]:g}: {measure} {surface.errors[surface.best]:.2%}, from {before:.2%}"
-    )
+    alpha, beta = surface.best
+    print(f"alpha {alpha:g}, beta {beta:g}: {measure} {surface.errors[alpha, beta]:.2%}, from {before:.2%}")
     if output:
         with new_folder(output) as draft:
             for file in source.network_files() if source else []:
                 shutil.copyfile(file, draft / file.name)
-            write_settings(draft, recognizer.settings).with_lm(lm, *surface.best)
+            write_settings(draft, recognizer.settings).with_lm(lm, alpha, beta)
         source = ModelFolder.open(output)
     elif source:
-        source.with_lm(lm, *surface.best)
+        source.with_lm(lm, alpha, beta)
     assert source is not None
     try:
         require_extra("plot", "the plot", "matplotlib")

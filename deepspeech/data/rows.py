@@ -14,8 +14,8 @@ from deepspeech.files import naming_errors
 
 # The names that each field goes by, without case, spaces or punctuation. Earlier ones win.
 NAMES = {
-    "audio": "audiofilepath wavfilename wavpath audiopath audiofile audiofilename path filepath filename file audio wav "
-    "wavfile recording clip",
+    "audio": "audiofilepath wavfilename wavpath audiopath audiofile audiofilename path filepath filename file "
+    "audio wav wavfile recording clip",
     "text": "text transcript transcription sentence normalizedtext",
     "text_path": "transcriptpath textfilepath",
     "speaker": "speaker speakerid speakername clientid spk",

@@ -37,7 +37,7 @@ def split(
     }
     total, sets = sum(seconds.values()), {}
     for done, (name, share) in enumerate(shares.items()):
-        chosen, missing = [], share * total
+        chosen, missing = list[str](), share * total
         for group, length in seconds.items():  # take a group if that brings the set nearer its share
             if length < 2 * missing and len(seconds) - len(chosen) > len(shares) - done:
                 chosen.append(group)

@@ -5,7 +5,7 @@ is then an addition, and the only exponentials are one for each plausible label 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -208,7 +208,7 @@ def _keep_best(limits: Limits, work: Work, size: int, cutoff: float) -> None:
 
 @helper
 def _best_label(row: np.ndarray, blank: int) -> float:
-    best = np.float32(-np.inf)
+    best: Any = np.float32(-np.inf)
     for label in range(len(row)):
         best = max(best, row[label] if label != blank else best)
     return best

@@ -39,7 +39,7 @@ class _Clip(torch.autograd.Function):
         ctx.scale = np.float32(1 / (1 - dropout))
         seed = int(torch.randint(1 << 31, ())) if dropout else 0
         # A new tensor on the same memory: autograd would copy a whole base to record a change to its view.
-        out = x.new_empty(0).set_(x)
+        out = x.new_empty(0).set_(x.untyped_storage(), x.storage_offset(), x.shape, x.stride())
         launch(_forward, out.flatten(2), lengths, u32(dropout * 2**32), ctx.scale, seed)
         ctx.save_for_backward(out)
         return out

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -47,7 +48,7 @@ def _exp(x: float) -> np.float32:
 
 
 @partial(helper, fastmath=FUSE)
-def _log_add(a: float, b: float) -> float:
+def _log_add(a: Any, b: Any) -> Any:
     ratio = _exp(-abs(a - b))
     z, total = ratio / (ratio + f32(2)), f32(0)  # log(1 + ratio) = 2 atanh(z)
     for term in ATANH_SERIES:

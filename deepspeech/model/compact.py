@@ -9,6 +9,7 @@ from deepspeech.model.layers import Recurrence, recurrent_weights, zeroed
 from deepspeech.model.network import Network
 
 MELS = 80
+CONVOLUTIONS = ((1, 16, 2), (16, 16, 1), (16, 32, 2))  # channels in and out, stride
 
 
 class BiRNN(nn.Module):
@@ -54,8 +55,7 @@ class Compact(Network):
             raise ValueError(f"width ({width}) must be a multiple of units ({units})")
         self.features = Features(window=400, fft=512, mels=MELS)
         self.convolutions = nn.ModuleList(
-            nn.Conv2d(inputs, channels, 3, stride, padding=1)
-            for inputs, channels, stride in ((1, 16, 2), (16, 16, 1), (16, 32, 2))
+            nn.Conv2d(inputs, channels, 3, stride, padding=1) for inputs, channels, stride in CONVOLUTIONS
         )
         self.project = nn.Linear(32 * MELS // self.stride, width)
         self.blocks = nn.ModuleList(Block(width, units, dropout) for _ in range(depth))
@@ -64,8 +64,8 @@ class Compact(Network):
 
     def front(self, features: Tensor, frames: Tensor) -> Tensor:
         x = features[..., None]  # [batch, frames, mels, channels]
-        for convolution in self.convolutions:
-            frames = (frames + convolution.stride[0] - 1) // convolution.stride[0]
+        for convolution, (_, _, stride) in zip(self.convolutions, CONVOLUTIONS, strict=True):
+            frames = (frames + stride - 1) // stride
             x = clip_(convolution(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1), lengths=frames)
         return self.project(x.flatten(2))
 

@@ -79,7 +79,7 @@ def export_graph(network: Network) -> bytes:
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    model: Any = program.model_proto
     stored = {f"network.{name}": name for name in network.state_dict()}
     for tensor in model.graph.initializer:
         if tensor.name in stored:
@@ -117,10 +117,8 @@ def _scan_node(states: str, initial: str, steps: str, weights: str) -> Any:
             helper.make_node("Identity", [new], [out]),
         ],
         f"{states}_step",
-        *(
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in pair]
-            for pair in ((old, x), (new, out))
-        ),
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (old, x)],
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (new, out)],
         initializer=[
             helper.make_tensor(name, TensorProto.FLOAT, [], [value]) for name, value in ((low, 0), (high, CLIP))
         ],

@@ -111,7 +111,7 @@ def _speaker_means(
     outcomes = recognizer.scan(
         (Recording(blocks(i)) for i in named), lambda heard: (heard.mean, heard.end - heard.start)
     )
-    pieces = defaultdict(list)
+    pieces: dict[str, list[tuple[np.ndarray, float]]] = defaultdict(list)
     for i, outcome in zip(named, outcomes, strict=True):
         if not isinstance(outcome, InputError) and outcome[0]:
             pieces[utterances[i].speaker] += outcome[0]

@@ -5,6 +5,7 @@ import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from html import escape
+from itertools import zip_longest
 from pathlib import Path
 
 import av
@@ -46,12 +47,13 @@ def write_report(evaluation: Evaluation, path: Path, distort: Distortion | None 
         HEAD,
         f"<h1>WER {summary['wer']:.1%}</h1><p>95% interval {low:.1%} to {high:.1%}. CER {summary['cer']:.1%}. "
         f"{len(rows):,} utterances ({evaluation.skipped:,} more skipped) and {words['length']:,} words: "
-        f"{words['substitutions']:,} substituted, {words['insertions']:,} inserted, {words['deletions']:,} deleted.</p>",
-        '<div class="columns"><section><h2>Commonest confusions</h2>',
+        f"{words['substitutions']:,} substituted, {words['insertions']:,} inserted, {words['deletions']:,} deleted.",
+        '</p><div class="columns"><section><h2>Commonest confusions</h2>',
         _table(["Said", "Heard", "Times"], ([said or "–", heard or "–", n] for (said, heard), n in confusions)),
         "</section><section><h2>By speaker</h2>",
         _table(["Speaker", "Words", "WER"], ([name, e.length, f"{e.rate:.1%}"] for e, name in speakers[:SPEAKERS])),
-        "</section></div><h2>Worst utterances</h2><p><del>What was said</del> stands over <ins>what was heard</ins>.</p>",
+        "</section></div><h2>Worst utterances</h2>",
+        "<p><del>What was said</del> stands over <ins>what was heard</ins>.</p>",
     ]
     worst = sorted(
         (row for row in rows if row.words.mistakes), key=lambda row: -row.words.mistakes / (row.words.length + 5)
@@ -65,9 +67,10 @@ def write_report(evaluation: Evaluation, path: Path, distort: Distortion | None 
 
 def _aligned(row: Scored) -> Iterator[tuple[str, str]]:
     said, heard = row.reference.split(), row.hypothesis.split()
-    for _, i, i_end, j, j_end in Levenshtein.opcodes(said, heard):
-        for k in range(max(i_end - i, j_end - j)):
-            yield said[i + k] if i + k < i_end else "", heard[j + k] if j + k < j_end else ""
+    for edit in Levenshtein.opcodes(said, heard):
+        yield from zip_longest(
+            said[edit.src_start : edit.src_end], heard[edit.dest_start : edit.dest_end], fillvalue=""
+        )
 
 
 def _table(header: list[str], rows: Iterable[list[object]]) -> str:
@@ -84,7 +87,7 @@ def _article(row: Scored, samples: np.ndarray) -> str:
         else f'<span class="pair"><del>{escape(said)}</del><ins>{escape(heard)}</ins></span>'
         for said, heard in _aligned(row)
     )
-    title = f"{Path(row.utterance.audio).name}, {row.utterance.place}: {row.words.mistakes} errors in {row.words.length} words"
+    title = f"{Path(row.utterance.audio).name}, {row.utterance.place}: {row.words.mistakes} errors"
     player = f'<audio controls src="data:audio/mpeg;base64,{_mp3(samples)}"></audio>' if len(samples) else ""
     return f'<article><small>{escape(title)}</small><p dir="auto">{words}</p>{player}</article>'
 

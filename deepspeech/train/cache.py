@@ -69,12 +69,12 @@ class AudioCache:
         return sounds, spans
 
     def read(self, spans: np.ndarray, size: int) -> np.ndarray:
-        """[len(spans), size] samples, padded with zeros. Reading, unlike mapping, adds nothing to the process's memory."""
+        """[len(spans), size] samples, padded with zeros. Unlike mapping, reading leaves nothing in memory."""
         samples = np.zeros((len(spans), size), "<i2")
         with naming_errors(self.samples_path), self.samples_path.open("rb", buffering=0) as file:
             for row, (start, stop) in zip(samples, spans.tolist(), strict=True):
                 file.seek(start)
-                if file.readinto(row[: (stop - start) // 2]) != stop - start:
+                if file.readinto(row[: (stop - start) // 2].data) != stop - start:
                     raise InputError(f"{self.samples_path}: the cache was cut short during the run")
         return samples
 

@@ -49,7 +49,7 @@ class Loop:
         self._board: Any = None
 
     def run(self) -> int:
-        """Train to the end, and leave the best weights in the checkpoint. Returns the signal that cut it short, or 0."""
+        """Train to the end, leaving the best weights in the checkpoint. Returns the signal that stopped it, or 0."""
         at = self.at
         with _deferred_signals() as signals, self._tensorboard(), progress_bar("Training") as report:
             started, saved = time.monotonic() - at.seconds, at.seconds

@@ -91,7 +91,7 @@ def _trained(network: Network) -> dict[str, nn.Parameter]:
 
 
 class BatchedMuon(torch.optim.Optimizer):
-    """torch.optim.Muon takes plain matrices one by one. This takes stacks and filters too, and batches them by shape."""
+    """torch.optim.Muon takes plain matrices one by one. This takes stacks and filters too, batched by shape."""
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]

@@ -9,9 +9,11 @@ from tests.helpers import tone, write_wav
 
 EXPECTED = [("clips/a.wav", "yes it is"), ("clips/b b.wav", "ça va")]
 FILES = {
-    "nemo.jsonl": '{"audio_filepath": "clips/a.wav", "text": "Yes, it is"}\n\n{"audio_filepath": "clips/b b.wav", "text": "ça va"}',
+    "nemo.jsonl": '{"audio_filepath": "clips/a.wav", "text": "Yes, it is"}\n\n'
+    '{"audio_filepath": "clips/b b.wav", "text": "ça va"}',
     "mozilla.csv": 'wav_filename,wav_filesize,transcript\nclips/a.wav,9,"yes, it is"\nclips/b b.wav,9,ça va\n',
-    "excel.csv": "\ufeffMy recordings;;\r\n;;\r\nText;Notes; File Name \r\nyes, it is;;clips\\a.wav\r\n;;\r\nça va;x;clips\\b b.wav\r\n",
+    "excel.csv": "\ufeffMy recordings;;\r\n;;\r\nText;Notes; File Name \r\nyes, it is;;clips\\a.wav\r\n"
+    ";;\r\nça va;x;clips\\b b.wav\r\n",
     "typed.csv": "path, text\nclips/a.wav, yes, it is\nclips/b b.wav, ça va",
     "voice.tsv": 'client_id\tpath\tsentence_id\tsentence\nx\ta.wav\t1\t"Yes, it is\ny\tb b.wav\t2\tça va"\n',
     "stray.tsv": 'path\ttext\nclips/a.wav\t"Yes, it is\nclips/b b.wav\tça va"\n',
