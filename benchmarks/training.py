@@ -65,8 +65,8 @@ def matrix_rate(device: torch.device) -> float:
 
 def flops_per_frame(kind: str) -> float:
     """Of the matrix products and convolutions in both passes, counted on plain parts."""
-    network = NETWORKS[kind](LABELS).to("meta")
-    features, frames = torch.zeros(1, FRAMES, network.features.bins, device="meta"), torch.zeros(1, device="meta")
+    network = NETWORKS[kind](LABELS)
+    features, frames = torch.zeros(1, FRAMES, network.features.bins), torch.tensor([FRAMES])
     with FlopCounterMode(display=False) as counter:
         network.body(network.front(features, frames), partial(torch.einsum, "btki,kij->btkj")).sum().backward()
     return counter.get_total_flops() / FRAMES
@@ -98,7 +98,7 @@ def whole_steps(kind: str, size: int, device: torch.device, peak: float) -> None
     ]  # in turn, to share any noise
     speed = {name: frames.sum().item() / 100 / min(times[name] for times in rounds) for name in steps}
     best = max(finalists, key=speed.get)
-    share = flops_per_frame(kind) * 100 * speed["AdamW"] * size * FRAMES / frames.sum().item() / peak
+    share = flops_per_frame(kind) * 100 * speed["AdamW"] / peak  # work on padding does not count
     muon = f"{speed['Muon']:,.0f}" if "Muon" in speed else ""
     print_row(
         kind,

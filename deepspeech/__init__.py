@@ -1,6 +1,7 @@
 """End-to-end CTC speech recognition."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deepspeech.errors import InputError
@@ -8,6 +9,10 @@ from deepspeech.errors import InputError
 if TYPE_CHECKING:
     from deepspeech import decode, lm
     from deepspeech.recognize import Recognizer, Segment, Transcript, Word
+
+# conf/ and data_prep/ install inside the package. In a checkout they lie beside it, and `python -m` runs from there.
+if (Path(__file__).parents[1] / "conf/train.yaml").exists():
+    __path__.append(str(Path(__file__).parents[1]))
 
 __all__ = ["InputError", "Recognizer", "Segment", "Transcript", "Word", "decode", "lm"]
 

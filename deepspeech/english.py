@@ -1,4 +1,4 @@
-"""English numbers as they are spoken."""
+"""English numbers and signs as they are spoken."""
 
 import re
 
@@ -14,10 +14,16 @@ NUMBER = re.compile(
     r"(?P<suffix>(?:st|nd|rd|th|'?s)\b| ?%| (?:thousand|million|billion|trillion)\b)?",
     re.IGNORECASE,
 )
+MINUS = re.compile(r"(?<![^\s(])(?<![0-9] )[-−](?=\.?[0-9])")
+BARE_POINT = re.compile(r"(?<!\S)\.([0-9]+)")
 MAX_DIGITS = 6  # a longer run with no commas is a telephone or account number
 
 
-def spell_numbers(text: str) -> str:
+def spell_out(text: str) -> str:
+    text = text.replace("&", " and ")
+    if not any(digit in text for digit in "0123456789"):
+        return text
+    text = BARE_POINT.sub(lambda match: f"point {_digit_by_digit(match[1])}", MINUS.sub("minus ", text))
     return NUMBER.sub(lambda match: f" {_time(match) if match['hour'] else _amount(match)} ", text)
 
 

@@ -1,5 +1,6 @@
 """The model folder: settings, weights, an ONNX graph and perhaps a language model. Nothing in it is code."""
 
+import filecmp
 import json
 import math
 import shutil
@@ -68,6 +69,10 @@ class ModelFolder:
         raise InputError(f"{path}: format version {version} needs a newer deepspeech")
 
     @property
+    def name(self) -> str:
+        return BUNDLED if self.path.is_relative_to(ASSETS) else str(self.path)
+
+    @property
     def lm_path(self) -> Path | None:
         return self.path / self.settings.lm if self.settings.lm else None
 
@@ -89,9 +94,9 @@ class ModelFolder:
     def with_lm(self, lm: Path, alpha: float | None, beta: float | None) -> "ModelFolder":
         """Store a language model and its weights. A file from elsewhere is copied in, and replaces none."""
         name = lm.name
-        if lm.resolve() != (self.path / name).resolve():
-            while (self.path / name).exists():
-                name = f"new-{name}"
+        while (self.path / name).exists() and not filecmp.cmp(lm, self.path / name, shallow=False):
+            name = f"new-{name}"
+        if not (self.path / name).exists():
             with naming_errors(lm), lm.open("rb") as source, replacing(self.path / name) as copy:
                 shutil.copyfileobj(source, copy)
         return write_settings(self.path, replace(self.settings, lm=name, alpha=alpha, beta=beta))

@@ -3,12 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from operator import eq
 
-from deepspeech.english import COMMON_WORDS, spell_numbers
+from deepspeech.english import COMMON_WORDS, spell_out
 from deepspeech.errors import InputError
 
 AUTO, ENGLISH = "auto", "en"
-DIGIT = re.compile(r"\d")
+DIGIT = re.compile(r"[\d²³¹¼-¾⁰-₉⅐-⅞①-⒛]")
+# Languages written without spaces between words, and their scripts. Japanese comes first, as it has Han characters too.
+UNSPACED = {"ja": "\u3040-\u30ff", "zh": "\u3400-\u9fff", "th": "\u0e00-\u0e7f", "lo": "\u0e80-\u0eff"}
+UNSPACED |= {"km": "\u1780-\u17ff", "my": "\u1000-\u109f", "yue": "\u3400-\u9fff"}
+DOTLESS_I = ("tr", "az")  # languages in which I lowers to a dotless i
 BLANK = ""
 SPACE = " "
 APOSTROPHES = "'’‘ʼ`´"
@@ -38,8 +43,10 @@ _REPLACEMENTS = _Replacements()
 
 def normalize_lines(text: str, language: str | None = None) -> str:
     """`normalize` for many lines at once. Line breaks and runs of spaces stay."""
-    if language == ENGLISH and DIGIT.search(text):
-        text = spell_numbers(text)
+    if language == ENGLISH:
+        text = spell_out(text)
+    elif language in DOTLESS_I:
+        text = unicodedata.normalize("NFC", text).replace("I", "ı")
     lowered = unicodedata.normalize("NFC", text.replace("İ", "i").lower())
     return LOOSE_APOSTROPHE.sub(SPACE, lowered.translate(_REPLACEMENTS))
 
@@ -53,10 +60,16 @@ def normalize(text: str, language: str | None = None) -> str:
 
 
 def choose_language(language: str, sample: Iterable[str]) -> str | None:
-    """`language` itself, or for "auto", "en" if the sample is plainly English and else None."""
+    """`language` itself, or for "auto", the one that the sample is plainly in, of those that have rules here."""
     if language != AUTO:
         return re.split("[-_]", language.lower())[0]
-    words = [word for word in normalize(SPACE.join(sample)).split() if not DIGIT.search(word)]
+    text = normalize(SPACE.join(sample))
+    for code, script in UNSPACED.items():
+        if len(re.findall(f"[{script}]", text)) > 0.25 * len(text):
+            return code
+    if text.count("ı") > 0.01 * len(text):
+        return DOTLESS_I[0]
+    words = [word for word in text.split() if not DIGIT.search(word)]
     return ENGLISH if sum(word in COMMON_WORDS for word in words) > 0.1 * len(words) else None
 
 
@@ -89,7 +102,7 @@ def spell(text: str, labels: Sequence[str]) -> list[int]:
 
 def frames_needed(target: Sequence[object]) -> int:
     """CTC spends a frame on each label, and one more between two that are the same."""
-    return len(target) + sum(a == b for a, b in zip(target[:-1], target[1:], strict=True))
+    return len(target) + sum(map(eq, target, target[1:]))
 
 
 def as_cell(text: str) -> str:

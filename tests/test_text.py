@@ -25,6 +25,7 @@ def test_normalize(text, expected):
         ("1,250 men", "one thousand two hundred fifty men"),
         ("the 21st, in 1984", "the twenty first in nineteen eighty four"),
         ("$3.50 or 2.5%", "three dollars fifty cents or two point five percent"),
+        ("R&D at -5 or .25, pages 3 -4", "r and d at minus five or point two five pages three four"),
         ("$2 million", "two million dollars"),
         ("at 9:05, agent 007", "at nine oh five agent zero zero seven"),
         ("the 1960s", "the nineteen sixties"),
@@ -43,6 +44,15 @@ def test_only_english_is_taken_for_english():
     assert choose_language("auto", ["She bought 3 of the apples"]) == "en"
     assert choose_language("auto", ["Sie hat 3 Äpfel in die Tasche gelegt"]) is None
     assert choose_language("auto", ["12 34"]) is None
+
+
+def test_scripts_with_rules_of_their_own():
+    assert [choose_language("auto", [text]) for text in ("你好，世界", "日本語を話します", "ภาษาไทย")] == [
+        "zh",
+        "ja",
+        "th",
+    ]
+    assert normalize("Işık İyi", choose_language("auto", ["ışık açık"])) == "ışık iyi"
 
 
 def test_cells_are_never_formulas():

@@ -5,3 +5,4 @@ defaults:
   - override /optimizer: nesterov
   - override /augment: paper
 lm: {build: true}
+trainer: {batch_seconds: 20}  # for a CPU; raise it on a GPU

@@ -1,2 +1,2 @@
 defaults: [nesterov_schema, _self_]
-lr: 3e-3
+lr: 5e-3

@@ -16,6 +16,7 @@ from deepspeech.augment.speed import Speed
 from deepspeech.augment.telephone import Telephone
 from deepspeech.augment.transform import Clips, Stage, Transform
 from deepspeech.augment.warp import Warp
+from deepspeech.errors import InputError
 from deepspeech.model.features import HOP, Features
 
 
@@ -38,6 +39,9 @@ class Augment:
         return [part for part in vars(self).values() if isinstance(part, Transform) and part.probability > 0]
 
     def prepare(self, device: torch.device) -> None:
+        for name, part in vars(self).items():
+            if getattr(part, "path", None) and not part.probability:
+                raise InputError(f"augment.{name}.path is set, but augment.{name}.probability is 0")
         for transform in self.active():
             transform.prepare(device)
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.augment.transform import Clips, Stage, Transform, between
 from deepspeech.data.noise import noise_gain, read_noise
+from deepspeech.errors import InputError
 
 
 def mix(clips: Clips, rows: np.ndarray, speech: Tensor, noise: Tensor, snr: np.ndarray) -> Tensor:
@@ -32,7 +33,7 @@ class Noise(Transform):
     def prepare(self, device: torch.device) -> None:
         like = Path(self.like) if self.like else None
         if like and not self.path:
-            raise ValueError("augment.noise.like chooses among the clips in augment.noise.path, which is not set")
+            raise InputError("augment.noise.like chooses among the clips in augment.noise.path, which is not set")
         track = read_noise(Path(self.path), like, self.tolerance) if self.path else _coloured_noise()
         self._track = torch.from_numpy(track).to(device)
 

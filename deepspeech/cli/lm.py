@@ -20,7 +20,7 @@ def build(
     output: Output,
     order: int = 4,
     prune: Annotated[str, Option(help="For each order, drop n-grams seen this often or less, as in 0,0,1.")] = "0",
-    characters: Annotated[bool, Option("--characters", help="Model characters, for text without spaces.")] = False,
+    characters: Annotated[bool, Option("--characters", help="Model characters instead of words.")] = False,
     language: Language = "auto",
     half: Half = False,
 ) -> None:

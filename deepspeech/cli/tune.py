@@ -20,8 +20,7 @@ def tune(
 ) -> None:
     """Find the best alpha and beta, and store them with the language model in a model folder."""
     from deepspeech.data import read_data
-    from deepspeech.files import ASSETS
-    from deepspeech.folder import ModelFolder, check_unused, new_folder, write_settings
+    from deepspeech.folder import BUNDLED, ModelFolder, check_unused, new_folder, write_settings
     from deepspeech.recognize import tune as tuning
 
     protect_inputs([plot] if plot else [], data)
@@ -33,14 +32,13 @@ def tune(
         raise InputError("there is no language model to weigh; name one with --lm")
     if output:
         check_unused(output)
-    elif source is None or source.path.is_relative_to(ASSETS):
+    elif source is None or source.name == BUNDLED:
         raise InputError("the bundled model and Hugging Face models are never changed; name a new folder with --output")
 
     surface = tuning.tune(recognizer, read_data(*data))
     before = surface.errors[recognizer.decoder.alpha, recognizer.decoder.beta]
-    measure = "WER" if recognizer.separator else "CER"
     alpha, beta = surface.best
-    print(f"alpha {alpha:g}, beta {beta:g}: {measure} {surface.errors[alpha, beta]:.2%}, from {before:.2%}")
+    print(f"{surface}, from {before:.2%}")
     if output:
         with new_folder(output) as draft:
             for file in source.network_files() if source else []:

@@ -9,10 +9,10 @@ from deepspeech.data.sounds import Sound
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import replacing
-from deepspeech.text import BLANK, DIGIT, SPACE, as_cell, choose_language, frames_needed, normalize
+from deepspeech.text import BLANK, DIGIT, SPACE, UNSPACED, as_cell, choose_language, frames_needed, normalize
 
 MAX_SECONDS, MIN_SECONDS = 40.0, 0.1
-FRAME_SECONDS = 0.02  # of the output of both networks
+FRAME_SECONDS = 0.02  # of `compact` and `paper`; training passes its network's own
 LANGUAGE_SAMPLE = 2000  # rows
 
 
@@ -24,7 +24,7 @@ class Rules(NamedTuple):
 
     def clean(self, text: str) -> str:
         text = normalize(text, self.language)
-        return text if self.letters is None or SPACE in self.letters else text.replace(SPACE, "")
+        return text.replace(SPACE, "") if self.language in UNSPACED else text
 
 
 def language_of(utterances: Sequence[Utterance], language: str) -> str | None:

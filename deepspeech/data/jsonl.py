@@ -2,29 +2,34 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from deepspeech.data.rows import RowMaker, match_fields, read_lines
+from deepspeech.data.rows import RowMaker, check_times, match_fields, read_lines
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import replacing
 
+DOCUMENT = re.compile(r'"samples"\s*:\s*\[|"root_path"')
+
 
 def read_json(path: Path) -> Iterator[Utterance]:
     first = next((line.strip() for line in read_lines(path) if line.strip()), "")
-    if first.startswith("[") or first == "{" or '"samples"' in first or '"root_path"' in first:
+    if first.startswith("[") or first == "{" or DOCUMENT.search(first):
         yield from _read_document(path)
         return
     rows = RowMaker(path)
     for number, line in enumerate(read_lines(path), 1):
         if not line.isspace():
             try:
-                yield _utterance(rows, number, json.loads(line))
+                entry = json.loads(line)
             except (ValueError, RecursionError) as error:
                 yield rows.bad(number, f"the line is not valid JSON ({error})")
+            else:
+                yield _utterance(rows, number, entry)
 
 
 def _read_document(path: Path) -> Iterator[Utterance]:
@@ -43,14 +48,15 @@ def _read_document(path: Path) -> Iterator[Utterance]:
 
 
 @lru_cache(64)
-def _known_keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    return [(field, keys[at]) for field, at in match_fields(list(keys)).items()]
+def _known_keys(keys: tuple[str, ...], source: str) -> list[tuple[str, str]]:
+    check_times(list(keys), fields := match_fields(list(keys)), source)
+    return [(field, keys[at]) for field, at in fields.items()]
 
 
 def _utterance(rows: RowMaker, number: int, entry: Any) -> Utterance:
     if not isinstance(entry, dict):
         return rows.bad(number, "the entry is not a JSON object")
-    return rows.make(number, {field: entry[key] for field, key in _known_keys(tuple(entry))})
+    return rows.make(number, {field: entry[key] for field, key in _known_keys(tuple(entry), rows.source)})
 
 
 def write_jsonl(utterances: Iterable[Utterance], path: Path) -> int:

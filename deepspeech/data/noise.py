@@ -12,19 +12,18 @@ from deepspeech.audio import SAMPLE_RATE
 from deepspeech.errors import InputError
 
 FRAME = SAMPLE_RATE // 10  # samples
-CLIP_BLOCKS = 3  # of 10 s: the most taken from one file, so that no long file outweighs the rest
-MAX_SECONDS = 2 * 3600
+MAX_SECONDS, LEAST_SHARE = 2 * 3600, 30  # seconds in all, and from a file however many there are
 BAND_EDGES = (60, 125, 250, 500, 1000, 2000, 4000)  # Hz
 log = logging.getLogger(__name__)
 
 
 def read_clips(path: Path) -> list[np.ndarray]:
-    """The start of a recording, or of each under a folder, in a fixed random order, up to two hours in all."""
+    """A recording, or those under a folder in a fixed random order, each cut to its share of two hours."""
     paths = audio.find_recordings(path) if path.is_dir() else [path]
-    clips, length = [], 0
+    clips, length, blocks = [], 0, max(MAX_SECONDS // max(len(paths), 1), LEAST_SHARE) // audio.BLOCK_SECONDS
     for i in np.random.default_rng(0).permutation(len(paths)):
         try:
-            clips.append(np.concatenate([np.zeros(0, np.float32), *islice(audio.read_blocks(paths[i]), CLIP_BLOCKS)]))
+            clips.append(np.concatenate([np.zeros(0, np.float32), *islice(audio.read_blocks(paths[i]), blocks)]))
         except InputError as error:
             if paths[i] == path:
                 raise

@@ -19,9 +19,9 @@ NAMES = {
     "text": "text transcript transcription sentence normalizedtext",
     "text_path": "transcriptpath textfilepath",
     "speaker": "speaker speakerid speakername clientid spk",
-    "offset": "offset start starttime begin",
-    "duration": "duration",
-    "end": "end endtime",
+    "offset": "offset start starttime starts startsec startseconds begin",
+    "duration": "duration durations durationsec durationseconds",
+    "end": "end endtime ends endsec endseconds stop",
     "labelled_by": "modellabelled",
 }
 UNIT = re.compile(r"[(\[](s|sec|seconds)[)\]]")
@@ -34,6 +34,17 @@ def match_fields(names: list[str]) -> dict[str, int]:
         field: [plain.index(name) for name in aliases.split() if name in plain] for field, aliases in NAMES.items()
     }
     return {field: columns[0] for field, columns in found.items() if columns}
+
+
+def check_times(names: list[str], fields: dict[str, int], place: str) -> None:
+    """Ignoring a column of times would pair each text with its whole recording."""
+    for at, name in enumerate(names):
+        if (
+            at not in fields.values()
+            and "offset" not in fields
+            and re.match(r"\s*(start|begin|offset)(?![a-z])", name.lower())
+        ):
+            raise InputError(f"{place}: the unit of {name!r} is not known; give seconds, under the names start and end")
 
 
 def read_lines(path: Path) -> Iterator[str]:

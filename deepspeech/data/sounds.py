@@ -1,8 +1,10 @@
 """Listening to each row of a data set: the facts that checks need about its audio."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data.clips import ClipReader, span_seconds
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
+from deepspeech.files import naming_errors
 from deepspeech.parallel import available_cores, ordered_map
 from deepspeech.progress import tracked
 
@@ -23,6 +26,7 @@ FULL_SCALE = 32767
 class Sound(NamedTuple):
     seconds: float = 0.0
     identity: int = 0  # equal for the same audio
+    origin: int = 0  # of the file's bytes, which unlike its samples are the same on every machine
     problem: str = ""
 
 
@@ -30,13 +34,25 @@ def listen(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterat
     """Decode each utterance, file by file. Yields its index, its facts and, if short enough, its 16-bit samples."""
 
     def decode(indices: list[int]) -> list[tuple[int, Sound, bytes]]:
-        reader = ClipReader(strict=True)
-        return [(i, *_listen_to(reader, utterances[i], keep_seconds)) for i in indices]
+        reader, origin = ClipReader(strict=True), _checksum(utterances[indices[0]].audio)
+        heard = ((i, *_listen_to(reader, utterances[i], keep_seconds)) for i in indices)
+        return [(i, sound._replace(origin=origin), samples) for i, sound, samples in heard]
 
     order = sorted(range(len(utterances)), key=lambda i: utterances[i].audio)
     files = (list(indices) for _, indices in groupby(order, lambda i: utterances[i].audio))
     decoded = ordered_map(decode, files, min(available_cores(), MAX_THREADS))
     return tracked((row for rows in decoded for row in rows), len(order), "Decoding audio")
+
+
+def _checksum(path: str) -> int:
+    if not os.access(path, os.R_OK) or not Path(path).is_file():  # decoding says why
+        return 0
+    with naming_errors(path), Path(path).open("rb") as file:
+        return _number(hashlib.file_digest(file, "sha1").digest())
+
+
+def _number(digest: bytes) -> int:
+    return int.from_bytes(digest[:8], signed=True)
 
 
 def describe(utterances: Sequence[Utterance]) -> list[Sound]:
@@ -54,7 +70,7 @@ def _listen_to(reader: ClipReader, utterance: Utterance, keep_seconds: float) ->
     except InputError as error:
         return Sound(problem=str(error)), b""
     problem = f"{utterance.audio}: the audio is {'silent' if length else 'empty'}" if swing < SILENCE else ""
-    sound = Sound(length / SAMPLE_RATE, int.from_bytes(digest.digest()[:8], signed=True), problem)
+    sound = Sound(length / SAMPLE_RATE, _number(digest.digest()), problem=problem)
     if problem or sound.seconds > keep_seconds:
         return sound, b""
     samples = np.concatenate(kept)  # at full scale, so that quiet recordings keep their detail in 16 bits

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deepspeech.audio import SUFFIXES, has_audio_suffix
-from deepspeech.data.rows import RowMaker, match_fields, read_lines
+from deepspeech.data.rows import RowMaker, check_times, match_fields, read_lines
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 
@@ -50,16 +50,16 @@ def _find_layout(path: Path) -> Layout:
             names = [cell.strip().lower() for cell in cells]
             if repeated := [cells[at] for at in columns.values() if names.count(names[at]) > 1]:
                 raise InputError(f"{path}:{number + 1}: two columns are called {repeated[0]!r}; rename one")
+            check_times(cells, columns, f"{path}:{number + 1}")
             return Layout(delimiter, number + 1, columns, len(cells), cells)
-    for number, delimiter, cells in splits:  # with no known header, two columns can only be a path and its text
+    for _, delimiter, cells in splits:  # with no known header, two columns can only be a path and its text
         filled = [at for at, cell in enumerate(cells) if cell.strip()]
         paths = [at for at in filled if has_audio_suffix(cells[at].strip())]
         if len(filled) == 2 and len(paths) == 1:
             (other,) = set(filled) - set(paths)
             kind = "text_path" if cells[other].strip().lower().endswith(".txt") else "text"
-            earlier = [line for line in lines[:number] if SWALLOWED_ROW.search("\n" + line)]
-            if not earlier:
-                return Layout(delimiter, number, {"audio": paths[0], kind: other}, len(cells), [])
+            first = next(n for n, line in enumerate(lines) if SWALLOWED_ROW.search("\n" + line))
+            return Layout(delimiter, first, {"audio": paths[0], kind: other}, len(cells), [])
     raise InputError(
         f"{path}: found no header row with a column called path (or audio, file, wav_filename) and one called "
         "text (or transcript, sentence)"
@@ -79,7 +79,8 @@ def _utterances(path: Path, layout: Layout, quoting: int) -> Iterator[Utterance]
                 raise csv.Error
             if not "".join(cells).strip() or cells == layout.header:
                 continue
-            if any(extra.strip() for extra in cells[layout.width :]):
+            # Too many cells, with something after the text: a delimiter in the text may have split it.
+            if len(cells) > layout.width and "".join(cells[columns.get("text", layout.width - 1) + 1 :]).strip():
                 if columns.get("text") != layout.width - 1 or "offset" in columns or "duration" in columns:
                     yield rows.bad(number, f"the row has {len(cells)} cells, not {layout.width}; quote the text")
                     continue

@@ -71,7 +71,7 @@ class BeamDecoder:
             unknown_word=UNKNOWN_WORD if self.lm else 0.0,
             unknown_letter=UNKNOWN_LETTER if self.lm else 0.0,
             space=self.labels.index(SPACE) if SPACE in self.labels else search.NONE,
-            by_character=is_character_level(model, self.labels) or SPACE not in self.labels,
+            by_character=is_character_level(model, self.labels),
             callback=0,
             answers=np.zeros(0, ANSWER),
         )

@@ -15,7 +15,7 @@ ROOT, OUTSIDE = 0, -1
 NEWLINE = ord("\n")
 FIRST_WORD = len(SPECIAL_WORDS)
 SPACE_WORDS = ("<space>", "|", "▁", "_")  # how character-level models write the space
-MIN_CHARACTERS = 20  # a smaller model of one-letter words is a toy, not a character-level model
+MAX_ALPHABET = 100  # more one-letter words than this are the characters of a script that needs no space
 
 # Words are numbered in alphabetical order, so those under a node are a range: from `low` to `high`.
 # The ones that end at the node, in any letter case, come first and reach to `spelled`.
@@ -33,13 +33,16 @@ class Lexicon(NamedTuple):
 
 
 def is_character_level(lm: LanguageModel, labels: Sequence[str]) -> bool:
-    words = lm.words[FIRST_WORD :: 1 + len(lm.words) // 1000]
-    single = sum(len(word) == 1 for word in words) > len(words) / 2
-    if words and not single and SPACE not in labels:
+    words = [word for word in lm.words[FIRST_WORD :: 1 + len(lm.words) // 1000] if word not in SPACE_WORDS]
+    single = sum(len(word) == 1 for word in words) / max(len(words), 1)
+    if SPACE in labels:
+        # A model of spelled letters, as in postcodes, has one-letter words too, but no word for the space.
+        return single > 0.95 and (len(words) > MAX_ALPHABET or any(word in lm for word in SPACE_WORDS))
+    if words and single < 0.5:
         raise InputError(
             f"{lm.name}: it models words, but the alphabet has no space; build one with `lm build --characters`"
         )
-    return single and (SPACE not in labels or len(words) >= MIN_CHARACTERS)
+    return True
 
 
 def build_lexicon(lm: LanguageModel, labels: Sequence[str]) -> Lexicon:

@@ -252,7 +252,10 @@ def conclude(scorer: Scorer, work: Work, results: np.ndarray) -> int:
         work.pool[size] = work.beam[i]
         prefix = work.pool[size]
         if prefix.last != scorer.space and scorer.space != NONE:  # "a" and "a " are the same text
+            lm, state = prefix.lm, prefix.state
             extend(scorer, prefix, scorer.space)
+            if scorer.by_character:  # there is no word to close, and a sentence does not end in a space
+                prefix.lm, prefix.state = lm, state
         end_sentence(scorer, prefix)
         prefix.blank, prefix.voiced = _mass(prefix) * _exp(prefix.weight - work.beam[i].weight), 0.0
         size += _admit(work, size, len(work.beam))

@@ -42,7 +42,7 @@ def recur(
     if initial is None:
         initial = torch.zeros_like(x[:, 0])
     with torch.autocast(x.device.type, enabled=False):
-        return _Recurrence.apply(x.contiguous(), weights, initial, lengths, ahead, scanner or _best_scanner(x))
+        return _Recurrence.apply(x, weights, initial, lengths, ahead, scanner or _best_scanner(x))
 
 
 class _Recurrence(torch.autograd.Function):
@@ -58,7 +58,7 @@ class _Recurrence(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         (states, weights, initial, lengths), ahead = ctx.saved_tensors, ctx.ahead
-        grad = ctx.scanner(Scan(grads[0].contiguous(), weights.mT, torch.zeros_like(initial), lengths, ahead, states))
+        grad = ctx.scanner(Scan(grads[0], weights.mT, torch.zeros_like(initial), lengths, ahead, states))
         weights_grad = [
             _weights_grad(states[:, :, blocks], grad[:, :, blocks], initial[:, blocks], rising)
             for blocks, rising in ((slice(ahead), True), (slice(ahead, None), False))

@@ -16,7 +16,7 @@ CLIP = 20.0
 
 
 class Scan(NamedTuple):
-    x: Tensor  # [batch, steps, blocks, units], contiguous
+    x: Tensor  # [batch, steps, blocks, units], with any strides
     weights: Tensor  # [blocks, units, units]
     initial: Tensor  # [batch, blocks, units]
     lengths: Tensor  # [batch]; the output is zero from there on
@@ -28,7 +28,7 @@ def scan_products(scan: Scan) -> Tensor:
     x, weights, initial, lengths, ahead, gate = scan
     steps, blocks = x.shape[1:3]
     ceilings = (CLIP * (torch.arange(steps, device=x.device)[:, None] < lengths))[..., None].to(x.dtype).unbind()
-    out = torch.empty_like(x)
+    out = x.new_empty(x.shape)
     for block in range(blocks):
         times_weights = _product_by(weights[block].to(x.dtype), len(x))
         inputs, outputs = x[:, :, block].unbind(1), out[:, :, block].unbind(1)

@@ -24,10 +24,12 @@ def suits(x: Tensor) -> bool:
 def scan_cpu(scan: Scan) -> Tensor:
     x, weights, initial, lengths, ahead, gate = scan
     batch, _, blocks, units = x.shape
-    out = torch.empty_like(x)
+    out = x.new_empty(x.shape)
     scratch = torch.zeros(-(-batch // ROWS) * blocks, 2, ROWS, units)
     backward = gate is not None
-    launch(_scan, x, weights.float(), initial.float(), lengths, ahead, backward, gate if backward else x, out, scratch)
+    launch(
+        _scan, x, weights.float(), initial.float(), lengths, ahead, backward, gate if backward else out, out, scratch
+    )
     return out
 
 

@@ -4,7 +4,6 @@ A block of up to 128 units is one launch: each program keeps its weights on chip
 A wider block is one fused launch a step, which a CUDA graph replays with no host in between.
 """
 
-import torch
 import triton
 import triton.language as tl
 from torch import Tensor
@@ -20,7 +19,7 @@ TOP = tl.constexpr(CLIP)
 def scan_triton(scan: Scan) -> Tensor:
     x, weights, initial, lengths, ahead, gate = scan
     batch, steps, blocks, units = x.shape
-    out = torch.empty_like(x)
+    x, out = x.contiguous(), x.new_empty(x.shape)
     weights, initial = weights.to(x.dtype).contiguous(), initial.to(x.dtype).contiguous()
     arguments = (x, weights, initial, lengths.contiguous(), x if gate is None else gate, out, batch, steps, ahead)
     shape = {"BLOCKS": blocks, "UNITS": units, "BACKWARD": gate is not None}

@@ -14,7 +14,7 @@ import numpy as np
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors, through_compressor
 from deepspeech.lm.ngrams import END, SPECIAL_WORDS, START, vocabulary
-from deepspeech.text import AUTO, DIGIT, choose_language, normalize_lines
+from deepspeech.text import AUTO, DIGIT, UNSPACED, choose_language, normalize_lines
 
 CHUNK, SAMPLE = 1 << 21, 1 << 16  # characters
 MARKERS = re.compile(r"</?s>|<unk>", re.IGNORECASE)  # other toolkits want them in the text; they are not words
@@ -44,7 +44,10 @@ def read_chunks(paths: Sequence[Path], progress: Callable[[float], None] = lambd
 
 
 def tokenize(chunks: Iterable[str], characters: bool = False, language: str = AUTO) -> Corpus:
-    """Normalize chunks of whole lines, a sentence a line. With `characters`, each character is a word."""
+    """Normalize chunks of whole lines, a sentence a line.
+
+    With `characters`, or in a language written without spaces, each character is a word.
+    """
     numbers: dict[str, int] = defaultdict(count().__next__)
     for word in SPECIAL_WORDS:
         numbers[word]
@@ -52,7 +55,11 @@ def tokenize(chunks: Iterable[str], characters: bool = False, language: str = AU
     for chunk in chunks:
         spoken = choose_language(language, [chunk[:SAMPLE]])
         text = normalize_lines(MARKERS.sub(" ", chunk) if "<" in chunk else chunk, spoken) + "\n"
-        words = (" ".join(text) if characters else text).replace("\n", " </s> <s> ").split()
+        if len(parts) == 1:
+            unspaced = spoken in UNSPACED
+        if characters or unspaced:
+            text = " ".join("\n".join(("" if unspaced else "|").join(line.split()) for line in text.split("\n")))
+        words = text.replace("\n", " </s> <s> ").split()
         parts.append(np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)))
     tokens = np.concatenate(parts)[:-1]
     empty = np.flatnonzero((tokens[:-1] == START) & (tokens[1:] == END))

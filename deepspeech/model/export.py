@@ -23,10 +23,10 @@ OPSET = 18
 PLACEHOLDER = "deepspeech"  # the domain of the node that stands for a recurrence during tracing
 
 
-def load_network(folder: ModelFolder, **changes: Any) -> Network:
+def load_network(folder: ModelFolder) -> Network:
     weights = {name: torch.from_numpy(array) for name, array in folder.weights().items()}
     try:
-        network = build_network(folder.settings.network | changes, len(folder.settings.labels))
+        network = build_network(folder.settings.network, len(folder.settings.labels))
         network.load_state_dict(weights)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{folder.path}: the weights do not fit the network ({first_line(error)})") from error

@@ -7,12 +7,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from deepspeech.audio import SAMPLE_RATE
+from deepspeech.kernels.spectrogram import spectrogram
 
 HOP = SAMPLE_RATE // 100  # samples: 10 ms
 MEL_RANGE = (20.0, 7600.0)  # Hz
 FLOOR = 1e-6  # of the clip's mean power
 SCALE = 0.3  # brings log power to about unit variance
-CPU_CHUNK = 1 << 17  # samples whose frames fit in cache
 
 
 def within(lengths: Tensor, size: int) -> Tensor:
@@ -47,31 +47,20 @@ class Features(nn.Module):
         self.register_buffer("hertz", hertz, persistent=False)
 
     def power(self, samples: Tensor) -> Tensor:  # [batch, samples], padded with zeros -> [batch, frames, bins]
+        # Centre a window on each hop, and leave room for exactly len // HOP of them.
+        padded = F.pad(samples, (len(self.window) // 2, len(self.window) // 2 - HOP))
         if torch.onnx.is_in_onnx_export():
-            return self._power_by_convolution(samples)
-        rows = max(CPU_CHUNK // samples.shape[1], 1) if samples.is_cpu else len(samples)
+            return self._power_by_convolution(padded)
         with torch.autocast(samples.device.type, enabled=False):
-            return torch.cat([self._power_by_fft(part) for part in samples.split(rows)])
-
-    def _padded(self, samples: Tensor) -> Tensor:
-        """Centre a window on each hop, and leave room for exactly len // HOP of them."""
-        return F.pad(samples, (len(self.window) // 2, len(self.window) // 2 - HOP))
-
-    def _power_by_fft(self, samples: Tensor) -> Tensor:
-        spare = self.fft - len(self.window)
-        frames = F.pad(self._padded(samples), (0, spare)).unfold(1, self.fft, HOP) * F.pad(self.window, (0, spare))
-        spectrum = torch.fft.rfft(frames)
-        return self._banded((spectrum * spectrum.conj()).real)
+            return spectrogram(padded, self.window, HOP, self.fft, self.filters)
 
     def _power_by_convolution(self, samples: Tensor) -> Tensor:
         """ONNX Runtime's STFT is slow. It folds this basis into a constant when it loads the graph."""
         turns = torch.arange(self.fft // 2 + 1)[:, None] * torch.arange(len(self.window)) % self.fft
         angles = turns.float() * (2 * math.pi / self.fft)
         basis = torch.cat([angles.cos(), angles.sin()]) * self.window
-        squares = F.conv1d(self._padded(samples)[:, None], basis[:, None], stride=HOP).square()
-        return self._banded((squares[:, : len(angles)] + squares[:, len(angles) :]).transpose(1, 2))
-
-    def _banded(self, power: Tensor) -> Tensor:
+        squares = F.conv1d(samples[:, None], basis[:, None], stride=HOP).square()
+        power = (squares[:, : len(angles)] + squares[:, len(angles) :]).transpose(1, 2)
         return power if self.filters is None else power @ self.filters
 
     def normalize(self, power: Tensor, frames: Tensor, centre: Tensor | None = None) -> tuple[Tensor, Tensor]:

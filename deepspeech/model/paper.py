@@ -1,12 +1,15 @@
 """`paper`: Deep Speech as published (Hannun et al., 2014)."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from deepspeech.kernels.clip import clip_
-from deepspeech.model.features import Features
-from deepspeech.model.layers import Recurrence, recurrent_weights
+from deepspeech.model.features import Features, within
+from deepspeech.model.layers import Recurrence, both_ways, recurrent_weights
 from deepspeech.model.network import Network
+
+PACK_BELOW = 0.93  # with less padding than this leaves, packing costs more than it saves
 
 
 class Paper(Network):
@@ -26,12 +29,44 @@ class Paper(Network):
     def _dense(self, layer: nn.Linear, x: Tensor) -> Tensor:
         return clip_(layer(x), self.dropout * self.training)
 
+    def _windows(self, features: Tensor) -> Tensor:
+        """[batch, steps, frames of context * bins], as a view."""
+        if torch.is_autocast_enabled(device := features.device.type):  # before the windows multiply the data
+            features = features.to(torch.get_autocast_dtype(device))
+        bins, padded = features.shape[2], F.pad(features, (0, 0, self.context, self.context))
+        if torch.onnx.is_in_onnx_export():  # the exporter lists the index of every element, so gather whole frames
+            return padded.unfold(1, 2 * self.context + 1, self.stride).transpose(2, 3).flatten(2)
+        return padded.flatten(1).unfold(1, (2 * self.context + 1) * bins, self.stride * bins)
+
+    def _below(self, x: Tensor) -> Tensor:
+        return self.fourth(self._dense(self.third, self._dense(self.second, x)))
+
+    def _across(self, x: Tensor, recurrence: Recurrence) -> Tensor:
+        return recurrence(x[:, :, None].expand(-1, -1, 2, -1), self.recurrent).sum(2, dtype=x.dtype)
+
+    def _above(self, x: Tensor) -> Tensor:
+        return self.head(self._dense(self.fifth, x))
+
     def front(self, features: Tensor, frames: Tensor) -> Tensor:
-        padded = F.pad(features, (0, 0, self.context, self.context))
-        windows = padded.unfold(1, 2 * self.context + 1, self.stride).transpose(2, 3)
-        return self._dense(self.first, windows.flatten(2))
+        return self._dense(self.first, self._windows(features).contiguous())
 
     def body(self, x: Tensor, recurrence: Recurrence) -> Tensor:
-        x = self.fourth(self._dense(self.third, self._dense(self.second, x)))
-        ahead, behind = recurrence(x[:, :, None].expand(-1, -1, 2, -1), self.recurrent).unbind(2)
-        return self.head(self._dense(self.fifth, ahead + behind))
+        return self._above(self._across(self._below(x), recurrence))
+
+    def forward(self, features: Tensor, frames: Tensor) -> Tensor:
+        """On a CPU, the dense layers skip the padding. A GPU needs shapes that do not depend on the lengths."""
+        steps, windows = self.steps(frames), self._windows(features)
+        shape = windows.shape[:2]
+        if not features.is_cpu or not 0 < steps.sum() < PACK_BELOW * shape.numel():
+            return super().forward(features, frames)
+        inside = within(steps, shape[1])
+        rows = inside.flatten().nonzero()[:, 0]
+
+        def unpacked(x: Tensor) -> Tensor:
+            return x.new_zeros(shape.numel(), x.shape[2]).index_copy_(0, rows, x.squeeze(0)).unflatten(0, shape)
+
+        packed = self._below(
+            self._dense(self.first, torch.cat([row[:n] for row, n in zip(windows, steps, strict=True)])[None])
+        )
+        states = self._across(unpacked(packed), both_ways(steps))
+        return unpacked(self._above(states.flatten(0, 1).index_select(0, rows)[None]))

@@ -1,6 +1,7 @@
 """Finding a model, and the back end that runs its network."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Protocol
 
@@ -21,8 +22,15 @@ class Acoustic(Protocol):
         """[frames, labels] log-probabilities, and the clip's mean spectrum. `centre` is a speaker's mean."""
 
 
-def open_model(model: PathLike | None, device: str) -> tuple[Acoustic, ModelFolder | None]:
+def open_model(model: PathLike | None, device: str, threads: int | None) -> tuple[Acoustic, ModelFolder | None]:
     """The back end for a model folder or a Hugging Face model, and the folder if there is one."""
+    acoustic, folder = _open(model, device)
+    if threads and not acoustic.one_core:
+        sys.modules["torch"].set_num_threads(threads)
+    return acoustic, folder
+
+
+def _open(model: PathLike | None, device: str) -> tuple[Acoustic, ModelFolder | None]:
     model = BUNDLED if model is None else model
     path = Path(model)
     is_hub_folder = (path / "config.json").exists() and not (path / SETTINGS).exists()

@@ -64,7 +64,7 @@ class Recognizer:
             raise InputError("a hot word boost was given with no hot word")
         if threads is not None and threads < 1:
             raise InputError(f"threads must be 1 or more, not {threads}")
-        self.acoustic, self.folder = open_model(model, device)
+        self.acoustic, self.folder = open_model(model, device, threads)
         self.settings = self.acoustic.settings
         self.lm_path = self._find_lm(lm)
         if self.lm_path is None and (alpha is not None or beta is not None):
@@ -79,7 +79,7 @@ class Recognizer:
             hotwords=[self.normalize(phrase) or phrase for phrase in hotwords],
             **{name: value for name, value in given.items() if value is not None},
         )
-        self.threads = (threads or available_cores()) if self.acoustic.one_core else 1
+        self.threads = threads or available_cores()
         self.separator = SPACE if SPACE in self.settings.labels else ""
 
     def _find_lm(self, lm: PathLike | None) -> Path | None:
@@ -126,7 +126,6 @@ class Recognizer:
         self,
         recordings: Iterable[Recording],
         finish: Callable[[Heard], Result],
-        progress: Callable[[float, Result], None] = lambda seconds, result: None,
     ) -> Iterator[tuple[list[Result], float] | InputError]:
         """For each recording, what `finish` makes of each of its pieces, and its duration; or why it is unreadable.
 
@@ -148,10 +147,9 @@ class Recognizer:
             return end, [finish(Heard(start, end, *self.acoustic(piece.samples, centre)))] if end > start else []
 
         results: list[Result] = []
-        for done in ordered_map(work, pieces(), self.threads):
+        for done in ordered_map(work, pieces(), self.threads if self.acoustic.one_core else 1):
             if not isinstance(done, InputError) and done[1]:
                 results += done[1]
-                progress(done[0], results[-1])
             else:
                 yield done if isinstance(done, InputError) else (results, done[0])
                 results = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from deepspeech.data.utterance import Utterance
 from deepspeech.files import replacing
-from deepspeech.parallel import available_cores, ordered_map
+from deepspeech.parallel import ordered_map
 from deepspeech.progress import tracked
 from deepspeech.recognize.evaluate import reference_text, scan_utterances
 from deepspeech.recognize.recognizer import Recognizer
@@ -22,6 +22,10 @@ REFINEMENTS = ((0.15, 0.75), (0.075, 0.375))  # steps in alpha and beta, around 
 class Surface(NamedTuple):
     errors: dict[tuple[float, float], float]  # by (alpha, beta); the WER, or the CER where there are no spaces
     best: tuple[float, float]
+    measure: str
+
+    def __str__(self) -> str:
+        return "alpha {:g}, beta {:g}: {} {:.2%}".format(*self.best, self.measure, self.errors[self.best])
 
 
 def tune(recognizer: Recognizer, utterances: Sequence[Utterance]) -> Surface:
@@ -49,10 +53,12 @@ def tune(recognizer: Recognizer, utterances: Sequence[Utterance]) -> Surface:
                 for i, j in product((-1, 0, 1), repeat=2)
             ]
         grid = [point for point in grid if point not in errors and point[0] >= 0]
-        errors |= zip(grid, tracked(ordered_map(error_rate, grid, available_cores()), len(grid), "Tuning"), strict=True)
+        errors |= zip(
+            grid, tracked(ordered_map(error_rate, grid, recognizer.threads), len(grid), "Tuning"), strict=True
+        )
         # Small sets tie often; then the weights nearest those in use are the safest.
         alpha, beta = min(errors, key=lambda p: (errors[p], 4 * abs(p[0] - usual[0]) + abs(p[1] - usual[1])))
-    return Surface(errors, (alpha, beta))
+    return Surface(errors, (alpha, beta), "WER" if recognizer.separator else "CER")
 
 
 def plot_surface(surface: Surface, path: Path) -> None:
@@ -63,9 +69,9 @@ def plot_surface(surface: Surface, path: Path) -> None:
     axes = figure.subplots()
     levels = np.linspace(percent.min() - 1e-6, np.percentile(percent, 75) + 0.1, 13)
     contours = axes.tricontourf(alphas, betas, percent, levels, cmap="viridis_r", extend="max")
-    figure.colorbar(contours, label="error rate, %", format="%.1f")
+    figure.colorbar(contours, label=f"{surface.measure}, %", format="%.1f")
     axes.plot(alphas, betas, "k.", markersize=3)
     axes.plot(*surface.best, "r*", markersize=12)
-    axes.set(xlabel="alpha", ylabel="beta", title="Best: alpha {:g}, beta {:g}".format(*surface.best))
+    axes.set(xlabel="alpha", ylabel="beta", title=f"Best: {surface}")
     with replacing(path) as file:
         figure.savefig(file, format="png", dpi=110)

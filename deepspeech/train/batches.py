@@ -16,7 +16,6 @@ from deepspeech.train.corpus import Corpus
 
 # Padded lengths come from a short list, so that compiled kernels and CUDA graphs meet each shape again and again.
 SIZES = np.unique(8 * np.ceil(1.05 ** np.arange(250)).astype(np.int64))  # frames
-FRAMES_PER_OUTPUT = 2
 
 
 class Plan(NamedTuple):
@@ -48,16 +47,15 @@ def plan_batches(indices: np.ndarray, frames: np.ndarray, seconds: float, shards
 
 
 class Batches:
-    def __init__(self, corpus: Corpus, labels: Sequence[str], device: torch.device) -> None:
+    def __init__(self, corpus: Corpus, labels: Sequence[str], device: torch.device, frame_seconds: float) -> None:
         self.corpus, self._device = corpus, device
         self._numbers = {label: i for i, label in enumerate(labels)}
-        self._fewest: np.ndarray | None = None
+        frames_per_output = round(frame_seconds * SAMPLE_RATE / HOP)
+        self._fewest = frames_per_output * np.array([frames_needed(text) for text in corpus.texts])
         self.centres: Tensor | None = None  # [speakers + 1, bins]; the last is NaN, for clips with no speaker
 
     def epoch(self, seed: int, epoch: int, speed: Speed, seconds: float, shards: int) -> list[Plan]:
         rng, corpus = np.random.default_rng([seed, epoch]), self.corpus
-        if self._fewest is None:
-            self._fewest = FRAMES_PER_OUTPUT * np.array([frames_needed(text) for text in corpus.texts])
         repeats = (corpus.weights + rng.random(len(corpus.weights))).astype(np.int64)
         indices = rng.permutation(np.repeat(np.arange(len(repeats)), repeats if repeats.any() else 1))
         plans = plan_batches(indices, speed.draw(corpus.frames[indices], self._fewest[indices], rng), seconds, shards)

@@ -16,7 +16,7 @@ from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
 
 COMMIT_EVERY = 1000  # utterances
-SCHEMA = "CREATE TABLE IF NOT EXISTS clips (key BLOB PRIMARY KEY, start, stop, seconds, identity) WITHOUT ROWID"
+SCHEMA = "CREATE TABLE IF NOT EXISTS clips (key BLOB PRIMARY KEY, start, stop, seconds, identity, origin) WITHOUT ROWID"
 
 
 class AudioCache:
@@ -45,7 +45,7 @@ class AudioCache:
             missing = []
             for i, key in enumerate(map(_key, utterances)):
                 if row := index.execute(
-                    "SELECT start, stop, seconds, identity FROM clips WHERE key = ?", [key]
+                    "SELECT start, stop, seconds, identity, origin FROM clips WHERE key = ?", [key]
                 ).fetchone():
                     spans[i], sounds[i] = row[:2], Sound(*row[2:])
                 else:
@@ -60,9 +60,7 @@ class AudioCache:
                 (i, key), span = missing[at], (file.tell(), file.tell() + len(samples))
                 spans[i], sounds[i] = span, sound
                 if file.write(samples):
-                    index.execute(
-                        "REPLACE INTO clips VALUES (?, ?, ?, ?, ?)", [key, *span, sound.seconds, sound.identity]
-                    )
+                    index.execute("REPLACE INTO clips VALUES (?, ?, ?, ?, ?, ?)", [key, *span, *sound[:3]])
                 if done % COMMIT_EVERY == 0:
                     commit()
             commit()

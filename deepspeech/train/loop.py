@@ -36,7 +36,9 @@ class Loop:
     ) -> None:
         self.config, self.trainer, self.network, self.world = config, config.trainer, network, world
         self.checkpoint, self.at, self.labels = checkpoint, checkpoint.position, corpora.labels
-        self.train, self.valid = (Batches(corpus, self.labels, world.device) for corpus in corpora[:2])
+        self.train, self.valid = (
+            Batches(corpus, self.labels, world.device, network.frame_seconds) for corpus in corpora[:2]
+        )
         if config.data.by_speaker:
             for batches in (self.train, self.valid):
                 batches.centres = speaker_means(network.features, batches, self.trainer.batch_seconds)
@@ -51,6 +53,7 @@ class Loop:
     def run(self) -> int:
         """Train to the end, leaving the best weights in the checkpoint. Returns the signal that stopped it, or 0."""
         at = self.at
+        self._announce()
         with _deferred_signals() as signals, self._tensorboard(), progress_bar("Training") as report:
             started, saved = time.monotonic() - at.seconds, at.seconds
             for plan, epochs in self._plans():
@@ -73,7 +76,17 @@ class Loop:
             self._try_average()
             at.finished = True
             self._save()
+        log.info("%d steps in %.0f s, at %.0f s of audio a second", at.step, at.seconds, at.audio_seconds / at.seconds)
         return 0
+
+    def _announce(self) -> None:
+        millions = sum(parameter.numel() for parameter in self.network.parameters()) / 1e6
+        hardware = f"{'bf16' if self.step.bfloat16 else 'fp32'} on {self.world.device}"
+        log.info("%.1f M parameters, %d labels, %s", millions, len(self.labels), hardware)
+        valid = self.valid.corpus
+        log.info("Training on %s; validating on %s", self.train.corpus, valid if valid.texts else "nothing")
+        if self.at.step:
+            log.info("Resuming at step %d", self.at.step)
 
     def _plans(self) -> Iterator[tuple[Plan, float]]:
         """Each batch from here on, and the epochs that are done once it is."""

@@ -35,7 +35,7 @@ class Nesterov(Recipe):
     """The published recipe: the rate is cut by a constant factor each epoch."""
 
     momentum: float = 0.99
-    anneal: float = 0.95
+    anneal: float = 0.97
 
     def build(self, network: Network) -> list[torch.optim.Optimizer]:
         return [torch.optim.SGD(_trained(network).values(), self.lr, self.momentum, nesterov=True, fused=True)]

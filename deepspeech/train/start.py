@@ -5,10 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 import torch
+from anyascii import anyascii
 
 from deepspeech.errors import InputError
 from deepspeech.folder import ModelFolder
-from deepspeech.model import build_network
+from deepspeech.model import NETWORKS, build_network
 from deepspeech.model.export import load_network
 from deepspeech.model.network import Network
 from deepspeech.train.config import Config
@@ -19,13 +20,18 @@ log = logging.getLogger(__name__)
 def network_settings(config: Config, init: ModelFolder | None) -> dict[str, Any]:
     """A starting model fixes the network's shape. Only its dropout can change."""
     asked = asdict(config.model)
+    for name, value in asked.items():
+        if (isinstance(value, int) and value < 1) or (name == "dropout" and not 0 <= value < 1):
+            raise InputError(f"model.{name} cannot be {value}")
     if init is None:
         return asked
+    if init.settings.network["kind"] not in NETWORKS:
+        raise InputError(f"{init.path}: only deepspeech's own networks can be fine-tuned")
     usual, stored = asdict(type(config.model)()) | {"kind": "compact"}, init.settings.network
     for name, value in asked.items():
         if name != "dropout" and value != usual[name] and value != stored.get(name):
             raise InputError(f"model.{name}={value} conflicts with init={config.init}, which has {stored.get(name)}")
-    return stored | {"dropout": asked["dropout"]}
+    return stored | ({"dropout": asked["dropout"]} if asked["dropout"] != usual["dropout"] else {})
 
 
 def starting_network(config: Config, settings: dict[str, Any], labels: list[str], init: ModelFolder | None) -> Network:
@@ -46,13 +52,14 @@ def starting_network(config: Config, settings: dict[str, Any], labels: list[str]
 
 
 def _inherit(network: Network, labels: list[str], source: Network, source_labels: list[str]) -> None:
-    """Take all of `source`'s weights, and of its output layer the rows of the letters that both alphabets have."""
-    shared = [i for i, label in enumerate(labels) if label in source_labels]
-    weights, rows = source.state_dict(), [source_labels.index(labels[i]) for i in shared]
+    """Take all of `source`'s weights. A letter that it lacks starts as its Latin transliteration, if it has that."""
+    weights, row_of = source.state_dict(), {label: i for i, label in enumerate(source_labels)}
+    models = [[label] if label in row_of else [c for c in anyascii(label).lower() if c in row_of] for label in labels]
     for name, fresh in network.head.state_dict(prefix="head.").items():
-        fresh.unflatten(0, (network.outputs, -1))[:, shared] = weights[name].unflatten(0, (network.outputs, -1))[
-            :, rows
-        ]
+        old, new = (layer.unflatten(0, (network.outputs, -1)) for layer in (weights[name], fresh))
+        for i, letters in enumerate(models):
+            if letters:
+                new[:, i] = old[:, [row_of[letter] for letter in letters]].mean(1)
         weights[name] = fresh
     network.load_state_dict(weights)
-    log.info("The starting model has %d of the %d labels", len(shared), len(labels))
+    log.info("The starting model has %d of the %d labels", len(row_of.keys() & labels), len(labels))

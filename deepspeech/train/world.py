@@ -65,6 +65,9 @@ class World:
         dist.all_reduce(total, group=self.hosts)
         return total.tolist()
 
+    def agrees_on(self, data: bytes) -> bool:
+        return not self.add_up([self.from_leader(data) != data])[0]
+
     def from_leader(self, data: bytes) -> bytes:
         """The leader's bytes, so that hosts need share no disk."""
         if self.size == 1:

@@ -70,5 +70,5 @@ def test_label_keeps_confident_segments_and_marks_them(run, tmp_path):
             run("data", "label", EXAMPLE, "--output", tmp_path / f"{name}.jsonl", "--min-confidence", least).status == 0
         )
     (row,) = read_data(tmp_path / "all.jsonl")
-    assert (row.text.startswith(OPENING), row.labelled_by) == (True, "english")
+    assert (row.text.startswith(OPENING), row.labelled_by) == (True, "bundled")
     assert not (tmp_path / "none.jsonl").read_text()

@@ -9,7 +9,7 @@ from tests.helpers import tone, write_wav
 
 EXPECTED = [("clips/a.wav", "yes it is"), ("clips/b b.wav", "ça va")]
 FILES = {
-    "nemo.jsonl": '{"audio_filepath": "clips/a.wav", "text": "Yes, it is"}\n\n'
+    "nemo.jsonl": '{"audio_filepath": "clips/a.wav", "text": "Yes, it is", "samples": 9}\n\n'
     '{"audio_filepath": "clips/b b.wav", "text": "ça va"}',
     "mozilla.csv": 'wav_filename,wav_filesize,transcript\nclips/a.wav,9,"yes, it is"\nclips/b b.wav,9,ça va\n',
     "excel.csv": "\ufeffMy recordings;;\r\n;;\r\nText;Notes; File Name \r\nyes, it is;;clips\\a.wav\r\n"
@@ -17,6 +17,7 @@ FILES = {
     "typed.csv": "path, text\nclips/a.wav, yes, it is\nclips/b b.wav, ça va",
     "voice.tsv": 'client_id\tpath\tsentence_id\tsentence\nx\ta.wav\t1\t"Yes, it is\ny\tb b.wav\t2\tça va"\n',
     "stray.tsv": 'path\ttext\nclips/a.wav\t"Yes, it is\nclips/b b.wav\tça va"\n',
+    "bare.csv": "clips/a.wav,yes, it is\nclips/b b.wav,ça va\n",
     "bare.txt": "clips/a.wav|yes it is\nclips/b b.wav|ça va\n",
     "pytorch.csv": "clips/a.wav,clips/a.txt\nclips/b b.wav,clips/b b.txt\n",
     "pytorch.json": json.dumps(
@@ -97,6 +98,8 @@ def test_a_bad_line_costs_only_itself(folder):
         ("a.csv", "x,y,z\na.wav,ann,yes\n", "no header row"),
         ("a.csv", "path,text,Text\na.wav,x,y\n", "two columns"),
         ("a.csv", "path,text\n", "no utterances"),
+        ("a.csv", "path,start (ms),end (ms),text\na.wav,0,900,x\n", "give seconds"),
+        ("a.csv", "path,text,notes\na.wav,hello, world,\n", "quote the text"),
         ("a.xlsx", "PK", "CSV UTF-8"),
         ("gone.csv", None, "No such file"),
     ],

@@ -175,3 +175,11 @@ def test_bad_settings(pets_arpa, labels, options, cause):
 def test_a_beam_of_one_with_no_language_model_is_greedy(seed):
     log_probs = random_output(seed, 60, len(SMALL))
     assert BeamDecoder(SMALL, beam=1).decode(log_probs)[0].text == greedy(log_probs, SMALL)
+
+
+def test_letters_are_words_unless_the_model_has_one_for_the_space():
+    text = "a b c d e f g h i j k l m n o p q r s t u v w x y z"
+    for characters, scored in ((False, "a b"), (True, "a | b")):
+        model = from_arrays(lm.estimate(tokenize([text], characters), 2))
+        best = BeamDecoder(LABELS, model).decode(spoken("a b"))[0]
+        assert best.lm_score == pytest.approx(model.score(scored) * LN10, abs=1e-4)

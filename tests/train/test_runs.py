@@ -135,6 +135,8 @@ def test_running_out_of_memory_names_the_setting(refuses, small_run, tmp_path, m
         ("augment.noise.path=gone", "No such file"),
         ("augment.noise.probability=2", "from 0 to 1"),
         ("parallel=time_split", "torchrun"),
+        ("augment.reverb.path=rooms", "probability is 0"),
+        ("model.dropout=1.5", "cannot be"),
         ("lm.text=a.txt", "lm.build"),
     ],
 )
@@ -167,10 +169,22 @@ def test_fine_tuning_keeps_shared_letters_and_frozen_layers(run, tmp_path, clips
     assert rows[1] == pytest.approx(rows[0], abs=1e-4)
 
 
+def test_a_language_without_spaces_gets_a_character_model(run, small_run, tmp_path, clips):
+    data = write_manifest(tmp_path / "a.jsonl", [clip | {"text": "你好，世界。"} for clip in clips[:4]])
+    assert (
+        run(
+            "train", f"data.train={data}", *small_run[3:], "trainer.steps=1", "lm.build=true", f"out={tmp_path}/run"
+        ).status
+        == 0
+    )
+    recognizer = Recognizer(tmp_path / "run")
+    assert recognizer.settings.labels[1:] == recognizer.decoder.lm.words[3:] == sorted("你好世界")
+
+
 def test_hydras_own_flags(run, refuses, small_run, tmp_path, no_export, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run(*small_run, "--multirun", "trainer.steps=1", "optimizer=adamw,nesterov", "out=sweep").status == 0
-    assert [checkpoint_of(tmp_path / "sweep" / job).run["optimizer.lr"] for job in "01"] == [1.5e-3, 3e-3]
+    assert [checkpoint_of(tmp_path / "sweep" / job).run["optimizer.lr"] for job in "01"] == [1.5e-3, 5e-3]
     (tmp_path / "mine/augment").mkdir(parents=True)
     (tmp_path / "mine/augment/calls.yaml").write_text("telephone: {probability: 0.77}")
     assert "0.77" in run("train", "--config-dir", "mine", "augment=calls", "--cfg", "job").out

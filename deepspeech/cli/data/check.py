@@ -12,17 +12,21 @@ def check(
     valid: Annotated[list[Path] | None, Option(help="A validation set, to check too and to look for overlap.")] = None,
     language: Language = "auto",
     alphabet: Annotated[Path | None, Option(help="A file with the characters that transcripts may use.")] = None,
-    max_seconds: Annotated[float, Option(min=1, help="The longest usable utterance.")] = 40.0,
+    max_seconds: Annotated[float | None, Option(min=1, help="The longest usable utterance. [default: 40]")] = None,
     headers: Annotated[bool, Option("--headers", help="Read only headers: quick, but blind to silence.")] = False,
 ) -> None:
     """Describe a data set, and list each row that training would skip."""
     from deepspeech.data import read_data
-    from deepspeech.data.checks import Rules, find_problems, language_of, read_alphabet
+    from deepspeech.data.checks import MAX_SECONDS, Rules, find_problems, language_of, read_alphabet
     from deepspeech.data.sounds import describe, glance
     from deepspeech.data.summary import summarize
 
     rows, held_out = read_data(*data), read_data(*valid or [])
-    rules = Rules(language_of(rows, language), frozenset(read_alphabet(alphabet)) if alphabet else None, max_seconds)
+    rules = Rules(
+        language_of(rows, language),
+        frozenset(read_alphabet(alphabet)) if alphabet else None,
+        max_seconds or MAX_SECONDS,
+    )
     sounds, held_out_sounds = map(glance if headers else describe, (rows, held_out))
     problems = find_problems(rows, sounds, rules, zip(held_out, held_out_sounds, strict=True))
     held_out_problems = find_problems(held_out, held_out_sounds, rules)

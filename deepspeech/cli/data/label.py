@@ -32,7 +32,7 @@ def label(
     if output.exists() or output.suffix != ".jsonl":
         raise InputError(f"{output}: name a .jsonl file that does not exist yet")
     paths, recognizer = expand(files)[0], open_recognizer()
-    model = recognizer.settings.network.get("name") or (recognizer.folder and recognizer.folder.path.absolute().name)
+    model = recognizer.settings.network.get("name") or (recognizer.folder and recognizer.folder.name)
     seconds, failures = [0.0, 0.0], []  # dropped and kept
 
     def confident() -> Iterator[Utterance]:

@@ -30,7 +30,7 @@ def split(
     from deepspeech.data.sounds import describe
     from deepspeech.recognize.labelling import cut_long_rows
 
-    for name in ("train.jsonl", "valid.jsonl", "test.jsonl", "skipped.tsv"):
+    for name in ("train.jsonl", "valid.jsonl", "test.jsonl", "left-out.tsv"):
         if (output_dir / name).exists():
             raise InputError(f"{output_dir / name}: it exists already; delete it or choose another folder")
     rows = read_data(*data)
@@ -38,8 +38,8 @@ def split(
     rows, sounds = cut_long_rows(rows, sounds, rules, open_recognizer)
     problems = find_problems(rows, sounds, rules)
     if problems:
-        write_problems(output_dir / "skipped.tsv", [(rows[i], problem) for i, problem in problems.items()])
-        log.warning("%d of %d rows are left out; %s lists them", len(problems), len(rows), output_dir / "skipped.tsv")
+        write_problems(output_dir / "left-out.tsv", [(rows[i], problem) for i, problem in problems.items()])
+        log.warning("%d of %d rows are left out; %s lists them", len(problems), len(rows), output_dir / "left-out.tsv")
     usable = [row._replace(duration=sounds[i].seconds) for i, row in enumerate(rows) if i not in problems]
     for name, part in splitting.split(usable, {"valid": valid, "test": test}, seed, ignore_speakers).items():
         write_jsonl(part, output_dir / f"{name}.jsonl")
