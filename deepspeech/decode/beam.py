@@ -18,13 +18,13 @@ from deepspeech.errors import InputError
 from deepspeech.files import PathLike
 from deepspeech.lm import LanguageModel, load
 from deepspeech.lm.formats import from_arrays
-from deepspeech.lm.ngrams import SPECIAL_WORDS, Level, Ngrams
+from deepspeech.lm.ngrams import SPECIAL_WORDS, UNKNOWN, Level, Ngrams
 from deepspeech.parallel import available_cores, ordered_map
 from deepspeech.text import BLANK, SPACE, check_labels
 
 ALPHA, BETA, BEAM = 0.8, 0.0, 64
 HOTWORD_BOOST = 1.0  # a letter
-UNKNOWN_WORD, UNKNOWN_LETTER = -10.0, -2.5  # natural-log probabilities
+UNKNOWN_WORD_RANGE, UNKNOWN_LETTER = (-10.0, -3.0), -2.5  # natural-log probabilities
 SURE_BLANK = 7.0  # nothing is written where the blank leads by this, so no boost can put a word in silence
 MAX_WIDTH = 100_000  # beam times nbest
 MAX_WEIGHT = 100.0
@@ -68,7 +68,7 @@ class BeamDecoder:
             build_hotwords(phrases, self.labels, hotword_boost),
             alpha=0.0,
             beta=0.0,
-            unknown_word=UNKNOWN_WORD if self.lm else 0.0,
+            unknown_word=unknown_word(self.lm) if self.lm else 0.0,
             unknown_letter=UNKNOWN_LETTER if self.lm else 0.0,
             space=self.labels.index(SPACE) if SPACE in self.labels else search.NONE,
             by_character=is_character_level(model, self.labels),
@@ -163,6 +163,16 @@ class BeamStream:
             text = "".join([labels[label] for label in steps["label"].tolist()])
             found.append(Hypothesis(text, score, acoustic, lm, steps, labels))
         return found
+
+
+def unknown_word(lm: LanguageModel) -> float:
+    """What a word outside the model costs, before its letters. A model of little text must expect many.
+
+    Kneser-Ney spreads its spare mass evenly over the words, so <unk> times their number is that mass.
+    About its cube fits the best costs found for models of 2,000 to 120,000 words.
+    """
+    spare = float(lm.tables.logprob[UNKNOWN]) + math.log(len(lm.words))
+    return min(max(UNKNOWN_WORD_RANGE[0], 3.2 * spare), UNKNOWN_WORD_RANGE[1])
 
 
 def _limits(

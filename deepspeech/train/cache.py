@@ -66,6 +66,13 @@ class AudioCache:
             commit()
         return sounds, spans
 
+    def expect(self, spans: np.ndarray) -> None:
+        """Have the system fetch these from the disk while the present step runs."""
+        if hasattr(os, "posix_fadvise"):
+            with naming_errors(self.samples_path), self.samples_path.open("rb", buffering=0) as file:
+                for start, stop in spans.tolist():
+                    os.posix_fadvise(file.fileno(), start, stop - start, os.POSIX_FADV_WILLNEED)
+
     def read(self, spans: np.ndarray, size: int) -> np.ndarray:
         """[len(spans), size] samples, padded with zeros. Unlike mapping, reading leaves nothing in memory."""
         samples = np.zeros((len(spans), size), "<i2")

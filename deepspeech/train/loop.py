@@ -90,13 +90,15 @@ class Loop:
 
     def _plans(self) -> Iterator[tuple[Plan, float]]:
         """Each batch from here on, and the epochs that are done once it is."""
-        at, trainer = self.at, self.trainer
+        at, trainer, corpus = self.at, self.trainer, self.train.corpus
         while True:
             plans = self.train.epoch(
                 trainer.seed, at.epoch, self.config.augment.speed, trainer.batch_seconds, self.world.shard[1]
             )
             while at.batch < len(plans):
                 at.batch += 1
+                if at.batch < len(plans):
+                    corpus.cache.expect(corpus.spans[plans[at.batch].shard(*self.world.shard).indices])
                 yield plans[at.batch - 1], at.epoch + at.batch / len(plans)
             at.epoch, at.batch = at.epoch + 1, 0
 

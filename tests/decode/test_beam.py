@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from deepspeech import InputError, lm
 from deepspeech.decode import BeamDecoder, greedy
-from deepspeech.decode.beam import UNKNOWN_LETTER, UNKNOWN_WORD
+from deepspeech.decode.beam import UNKNOWN_LETTER, unknown_word
 from deepspeech.lm.corpus import tokenize
 from deepspeech.lm.formats import from_arrays
 from deepspeech.lm.ngrams import LN10, UNKNOWN
@@ -35,7 +35,9 @@ def enumerate_texts(log_probs):
 
 def lm_score(text):
     unknown = [word for word in text.split() if word not in SMALL_LM]
-    spelling = sum(UNKNOWN_WORD + UNKNOWN_LETTER * len(word) - SMALL_LM.tables.logprob[UNKNOWN] for word in unknown)
+    spelling = sum(
+        unknown_word(SMALL_LM) + UNKNOWN_LETTER * len(word) - SMALL_LM.tables.logprob[UNKNOWN] for word in unknown
+    )
     return SMALL_LM.score(text) * LN10 + spelling
 
 
@@ -99,7 +101,7 @@ def test_unknown_words_are_spelled_and_kept_apart(pets_arpa):
 
 
 def test_a_hot_word_that_the_language_model_lacks(pets_arpa):
-    log_probs = spoken([*"the ", {"c": 0.01, "k": 0.98}, "a", {"t": 0.01, "z": 0.98}, *" sat"])
+    log_probs = spoken([*"the ", {"c": 0.012, "k": 0.98}, "a", {"t": 0.012, "z": 0.98}, *" sat"])
     assert BeamDecoder(LABELS, pets_arpa).decode(log_probs)[0].text == "the cat sat"
     assert BeamDecoder(LABELS, pets_arpa, hotwords=["Kaz!"]).decode(log_probs)[0].text == "the kaz sat"
 
