@@ -2,8 +2,10 @@
 
 import logging
 import os
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -19,6 +21,8 @@ from deepspeech.files import PathLike, naming_errors
 SAMPLE_RATE = 16_000  # Hz
 BLOCK_SECONDS = 10
 RATES = range(1_000, 768_001)  # Hz; a header outside this is damaged, and resampling from it could fill memory
+SPOOL_BYTES = 1 << 24  # of a pipe, held in memory
+UNKNOWN_SIZE = 0x7F00_0000  # bytes
 OPPOSED = -0.5  # the correlation under which a channel counts as wired in opposite phase
 # Playlist formats such as ffconcat make FFmpeg open other files and addresses, so formats are listed one by one.
 CONTAINER_OPTIONS = {
@@ -52,10 +56,7 @@ def read_blocks(source: Source, sample_rate: int | None = None, strict: bool = F
         name = str(getattr(source, "name", "the audio"))
     else:
         raise InputError(f"audio must be a path, a binary file or a NumPy array, not {type(source).__name__}")
-    with (
-        naming_errors(name),
-        Path(source).open("rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as file,
-    ):
+    with naming_errors(name), _seekable(source) as file:
         yield from _resampled(_file_blocks(_file_frames(file, name, strict), name))
 
 
@@ -99,7 +100,7 @@ def _array_blocks(samples: np.ndarray, rate: int) -> Iterator[Block]:
 
 
 def _open(file: BinaryIO, name: str) -> Any:
-    if _peek(file) == b"":
+    if not _peek(file)[1]:
         raise InputError(f"{name}: the file is empty")
     try:
         container = av.open(_Unnamed(file), "r", container_options=CONTAINER_OPTIONS, metadata_errors="ignore")
@@ -117,13 +118,13 @@ def _open(file: BinaryIO, name: str) -> Any:
 
 def _file_frames(file: BinaryIO, name: str, strict: bool) -> Iterator[av.AudioFrame]:
     """Decode packet by packet, so that a damaged one loses only itself."""
-    magic = _peek(file)
+    head, size = _peek(file)
     with _open(file, name) as container:
         stream: Any = container.streams.best("audio") or container.streams.audio[0]
         if stream.codec_context is None:
             raise InputError(f"{name}: FFmpeg has no decoder for the file's audio codec")
-        decoder = _big_endian(stream.codec_context) if magic == b"RIFX" else stream.codec_context
-        decoded = lost = 0
+        decoder = _big_endian(stream.codec_context) if head[:4] == b"RIFX" else stream.codec_context
+        decoded, lost = 0, int(_is_cut_wav(head, size))
         try:
             for packet in container.demux(stream):
                 try:
@@ -137,34 +138,45 @@ def _file_frames(file: BinaryIO, name: str, strict: bool) -> Iterator[av.AudioFr
     if lost and not decoded:
         raise InputError(f"{name}: the audio is damaged and none of it can be decoded")
     if lost and strict:
-        raise InputError(f"{name}: {lost} part(s) of the audio are damaged")
+        raise InputError(f"{name}: {lost} part(s) of the audio are damaged or missing")
     if lost:
-        log.warning("%s: skipped %d damaged part(s) of the audio", name, lost)
+        log.warning("%s: %d part(s) of the audio are damaged or missing", name, lost)
 
 
 class _Unnamed:
     """A file without its name. FFmpeg would trust the suffix, and read any text file called `x.mp3` as audio."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self.read = file.read
-        if _seekable(file):
-            self.seek, self.tell = file.seek, file.tell
+        self.read, self.seek, self.tell = file.read, file.seek, file.tell
 
 
-def _seekable(file: BinaryIO) -> bool:
-    return hasattr(file, "seekable") and file.seekable()
+@contextmanager
+def _seekable(source: Any) -> Iterator[Any]:
+    """A pipe is copied first: an MP4 often has its index at the end."""
+    with Path(source).open("rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as file:
+        if isinstance(file.read(0), str):
+            raise InputError("an audio file must be opened in binary mode")
+        if hasattr(file, "seekable") and file.seekable():
+            yield file
+            return
+        with tempfile.SpooledTemporaryFile(SPOOL_BYTES) as copy:
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            yield copy
 
 
-def _peek(file: BinaryIO) -> bytes | None:
-    if hasattr(file, "peek"):
-        return bytes(file.peek(4)[:4])
-    if not _seekable(file):
-        return None
-    magic = file.read(4)
-    if isinstance(magic, str):
-        raise InputError("an audio file must be opened in binary mode")
-    file.seek(-len(magic), os.SEEK_CUR)
-    return magic
+def _peek(file: BinaryIO) -> tuple[bytes, int]:
+    """The first eight bytes, and the number of all."""
+    start, head = file.tell(), file.read(8)
+    file.seek(0, os.SEEK_END)
+    size = file.tell() - start
+    file.seek(start)
+    return head, size
+
+
+def _is_cut_wav(head: bytes, size: int) -> bool:
+    """FFmpeg reads such a file without a word. Recorders that stream write a huge size, and some are a little off."""
+    return head[:4] == b"RIFF" and 1.01 * size + 1024 < int.from_bytes(head[4:], "little") < UNKNOWN_SIZE
 
 
 def _big_endian(context: Any) -> Any:

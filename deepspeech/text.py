@@ -18,7 +18,9 @@ BLANK = ""
 SPACE = " "
 APOSTROPHES = "'’‘ʼ`´"
 JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts
-LOOSE_APOSTROPHE = re.compile(r"'(?:(?<!\S')'*|'{0,9}(?!\S))")
+TAG = re.compile(r"</?\w+>|\[\w+\]")  # not spoken: [noise], <unk>, and the <s> that other toolkits want
+INNER = f"['{JOINERS}]"  # these mean something only inside a word
+LOOSE = re.compile(rf"{INNER}(?:(?<!\S.){INNER}*|{INNER}{{0,9}}(?!\S))")
 
 
 class _Replacements(dict[int, str]):
@@ -29,6 +31,8 @@ class _Replacements(dict[int, str]):
         category = unicodedata.category(character)
         if character in APOSTROPHES:
             self[code] = "'"
+        elif "\ufe00" <= character <= "\ufe0f":  # marks that only choose a glyph, as for emoji
+            self[code] = ""
         elif category[0] in "LMN" or character in JOINERS + "\n":
             self[code] = character
         elif category == "Cf" and character != "\u200b":  # soft hyphens, direction marks, byte-order marks
@@ -43,12 +47,14 @@ _REPLACEMENTS = _Replacements()
 
 def normalize_lines(text: str, language: str | None = None) -> str:
     """`normalize` for many lines at once. Line breaks and runs of spaces stay."""
+    if "<" in text or "[" in text:
+        text = TAG.sub(SPACE, text)
     if language == ENGLISH:
         text = spell_out(text)
     elif language in DOTLESS_I:
         text = unicodedata.normalize("NFC", text).replace("I", "ı")
     lowered = unicodedata.normalize("NFC", text.replace("İ", "i").lower())
-    return LOOSE_APOSTROPHE.sub(SPACE, lowered.translate(_REPLACEMENTS))
+    return LOOSE.sub(SPACE, lowered.translate(_REPLACEMENTS))
 
 
 def normalize(text: str, language: str | None = None) -> str:
@@ -62,7 +68,12 @@ def normalize(text: str, language: str | None = None) -> str:
 def choose_language(language: str, sample: Iterable[str]) -> str | None:
     """`language` itself, or for "auto", the one that the sample is plainly in, of those that have rules here."""
     if language != AUTO:
-        return re.split("[-_]", language.lower())[0]
+        code = re.split("[-_]", language.lower())[0]
+        if not re.fullmatch("[a-z]{2}|und|yue", code):
+            raise InputError(
+                f"the language must be a two-letter code such as en, or und for any other, not {language!r}"
+            )
+        return code
     text = normalize(SPACE.join(sample))
     for code, script in UNSPACED.items():
         if len(re.findall(f"[{script}]", text)) > 0.25 * len(text):

@@ -47,6 +47,11 @@ def test_damage_loses_only_itself(tmp_path):
         audio.read(path, strict=True)
 
 
+def test_a_wav_that_is_cut_short_is_noticed(tmp_path):
+    with pytest.raises(InputError, match="missing"):
+        audio.read(io.BytesIO(write_wav(tmp_path / "a.wav", tone(2)).read_bytes()[:30000]), strict=True)
+
+
 def test_a_playlist_cannot_open_other_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_wav(tmp_path / "secret.wav", tone(1))

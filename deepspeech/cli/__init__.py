@@ -55,9 +55,9 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     try:
         app(arguments, prog_name="deepspeech")
-    except InputError as error:
+    except (InputError, OSError) as error:
         log.error("%s", error)
         sys.exit(1)

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -7,24 +8,25 @@ from typer import Argument
 from deepspeech.cli.options import Format, OpenRecognizer, check_format, with_recognizer
 from deepspeech.errors import InputError
 
+FILE_NAME = re.compile(r"\S*[/\\]\S*|\S+\.[a-z]\w{1,4}|.*\.(txt|srt|vtt)", re.IGNORECASE)
+CUE_TIMES = re.compile(r"\AWEBVTT.*|^(\d+\n)?[\d:.,]+ --> .*", re.MULTILINE)  # the unspoken lines of subtitles
+
 
 @with_recognizer("model", "device", "threads", lm=None)
 def align(
     open_recognizer: OpenRecognizer,
     audio: Annotated[Path, Argument(help="A recording.")],
-    text: Annotated[str, Argument(help="A text file, or the words themselves.")],
+    text: Annotated[str, Argument(help="A text or subtitle file, or the words themselves.")],
     kind: Format = "tsv",
 ) -> None:
     """Find when each word of a known text is spoken."""
-    from deepspeech.data import Utterance
     from deepspeech.data.rows import read_lines
     from deepspeech.recognize.formats import FORMATS
-    from deepspeech.recognize.labelling import align_any_script
 
     check_format(kind)
-    if os.path.exists(text) or text.lower().endswith(".txt") or (os.sep in text and " " not in text):  # noqa: PTH110
-        text = "".join(read_lines(Path(text)))
+    if os.path.exists(text) or FILE_NAME.fullmatch(text):  # noqa: PTH110
+        text = CUE_TIMES.sub("", "".join(read_lines(Path(text))))
     recognizer = open_recognizer()
-    if not (words := recognizer.normalize(text)):
+    if not recognizer.normalize(text):
         raise InputError("the text has no words")
-    print(FORMATS[kind](align_any_script(recognizer, Utterance(str(audio), text, str(audio)), words)), end="")
+    print(FORMATS[kind](recognizer.align(audio, text)), end="")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from deepspeech.cli.options import Data, OpenRecognizer, protect_inputs, with_recognizer
+from deepspeech.cli.options import Data, OpenRecognizer, require_suffix, with_recognizer
 from deepspeech.errors import InputError
 
 
@@ -27,7 +27,7 @@ def evaluate(
 
     if (noise is None) != (snr is None) or (noise is None and seed is not None):
         raise InputError("--noise and --snr go together, and --seed needs both")
-    protect_inputs([report] if report else [], data)
+    require_suffix(report, ".html")
     distort = NoiseMixer(noise, snr, seed or 0) if noise is not None and snr is not None else None
     utterances = read_data(*data)
     result = evaluation.evaluate(open_recognizer(), utterances, distort)

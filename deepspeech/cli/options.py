@@ -77,6 +77,12 @@ def check_format(name: str) -> None:
         raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {name!r}")
 
 
+def require_suffix(output: Path | None, suffix: str) -> None:
+    """So that a slip cannot replace a recording or a model."""
+    if output and output.suffix.lower() != suffix:
+        raise InputError(f"{output}: the name must end in {suffix}")
+
+
 def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     taken = {path.resolve() for path in inputs}
     for output in outputs:

@@ -33,6 +33,14 @@ def transcribe(
     paths, names = expand(files)
     if output_dir:
         outputs = [output_dir / f"{name}.{kind}" for name in _distinct(names)]
+        # A text beside its recording may well be a person's transcript, and not an earlier result.
+        beside = [
+            out
+            for out, path in zip(outputs, paths, strict=True)
+            if out.exists() and out.parent.resolve() == path.parent.resolve()
+        ]
+        if beside:
+            raise InputError(f"{beside[0]}: a file beside its recording is never replaced; choose another --output-dir")
         protect_inputs(outputs, paths)
     elif len(paths) > 1 and kind not in ("txt", "json"):
         raise InputError(f"--format {kind} needs --output-dir when there are several recordings")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from deepspeech.cli.options import Data, OpenRecognizer, protect_inputs, with_recognizer
+from deepspeech.cli.options import Data, OpenRecognizer, require_suffix, with_recognizer
 from deepspeech.errors import InputError, require_extra
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def tune(
     from deepspeech.folder import BUNDLED, ModelFolder, check_unused, new_folder, write_settings
     from deepspeech.recognize import tune as tuning
 
-    protect_inputs([plot] if plot else [], data)
+    require_suffix(plot, ".png")
     if plot:
         require_extra("plot", "--plot", "matplotlib")
     recognizer = open_recognizer()

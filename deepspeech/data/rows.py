@@ -24,6 +24,8 @@ NAMES = {
     "end": "end endtime ends endsec endseconds stop",
     "labelled_by": "modellabelled",
 }
+GROUPING = re.compile(r"(?<=\d)[\s,.'](?=\d{3}[.,]\d)")  # as in 1,200.5 and 1 200,5
+SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 UNIT = re.compile(r"[(\[](s|sec|seconds)[)\]]")
 
 
@@ -99,6 +101,8 @@ class RowMaker:
             text, problem = read_transcript(Path(self.locate(fields["text_path"])))
         if not isinstance(text, str | int):
             text, problem = "", "the row has no text"
+        elif SPREADSHEET_ERROR.fullmatch(str(text)):
+            problem = f"the text is a spreadsheet's error, {text}"
         try:
             offset, duration = _seconds(fields.get("offset")), fields.get("duration")
             if (end := _seconds(fields.get("end"))) is not None:
@@ -120,7 +124,7 @@ def _seconds(value: Any) -> float | None:
     if value is None or not str(value).strip():
         return None
     try:
-        parts = [float(part) for part in str(value).replace(",", ".").split(":")]
+        parts = [float(part) for part in GROUPING.sub("", str(value)).replace(",", ".").split(":")]
     except ValueError:
         parts = [math.nan]
     if not all(0 <= part < math.inf for part in parts) or len(parts) > 3:

@@ -30,6 +30,10 @@ def read_data(*paths: PathLike) -> list[Utterance]:
             raise InputError(f'{path}: workbooks are not read; save the sheet as "CSV UTF-8"')
         if has_audio_suffix(path.name) and path.is_file():
             raise InputError(f"{path}: this is a recording; give a manifest, a table or a folder with transcripts")
+        if path.is_fifo() or path.is_char_device():
+            raise InputError(
+                f"{path}: data cannot come from a pipe, since its paths start from its folder; save it first"
+            )
         rows = list(next(reader for claims, reader in READERS if claims(path))(path))
         if not rows:
             raise InputError(f"{path}: it holds no utterances")

@@ -21,7 +21,7 @@ def split(
     """
     groups: dict[str, list[Utterance]] = defaultdict(list)
     for row in utterances:
-        groups[f"{row.audio} {row.offset}" if ignore_speakers else row.speaker or row.audio].append(row)
+        groups[f"{row.audio} {row.offset}" if ignore_speakers else row.speaker.casefold() or row.audio].append(row)
     if not ignore_speakers and (unnamed := sum(not row.speaker for row in utterances)):
         log.warning("%d rows name no speaker, so one voice may end up on both sides", unnamed)
     shares = {name: share for name, share in shares.items() if share}

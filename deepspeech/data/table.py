@@ -28,7 +28,7 @@ class Layout(NamedTuple):
 def read_table(path: Path) -> Iterator[Utterance]:
     layout = _find_layout(path)
     # Common Voice never quotes, so a quotation mark there is part of the sentence.
-    if "client_id" not in layout.header or "sentence" not in layout.header or layout.delimiter != "\t":
+    if not re.match(r"client_id\tpath\t", next(read_lines(path))):
         try:
             return iter(list(_utterances(path, layout, csv.QUOTE_MINIMAL)))
         except InputError:
@@ -52,7 +52,12 @@ def _find_layout(path: Path) -> Layout:
                 raise InputError(f"{path}:{number + 1}: two columns are called {repeated[0]!r}; rename one")
             check_times(cells, columns, f"{path}:{number + 1}")
             return Layout(delimiter, number + 1, columns, len(cells), cells)
-    for _, delimiter, cells in splits:  # with no known header, two columns can only be a path and its text
+    has_header = any(
+        "audio" in match_fields(cells) and len(cells) > 1
+        for n, _, cells in splits
+        if not SWALLOWED_ROW.search("\n" + lines[n])
+    )
+    for _, delimiter, cells in [] if has_header else splits:  # with no header, two columns are a path and its text
         filled = [at for at, cell in enumerate(cells) if cell.strip()]
         paths = [at for at in filled if has_audio_suffix(cells[at].strip())]
         if len(filled) == 2 and len(paths) == 1:

@@ -4,7 +4,6 @@ from functools import cache, partial
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from numba import prange
 from torch import Tensor
 

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
@@ -17,7 +16,6 @@ from deepspeech.lm.ngrams import END, SPECIAL_WORDS, START, vocabulary
 from deepspeech.text import AUTO, DIGIT, UNSPACED, choose_language, normalize_lines
 
 CHUNK, SAMPLE = 1 << 21, 1 << 16  # characters
-MARKERS = re.compile(r"</?s>|<unk>", re.IGNORECASE)  # other toolkits want them in the text; they are not words
 log = logging.getLogger(__name__)
 
 
@@ -54,7 +52,7 @@ def tokenize(chunks: Iterable[str], characters: bool = False, language: str = AU
     parts = [np.array([START], np.int32)]
     for chunk in chunks:
         spoken = choose_language(language, [chunk[:SAMPLE]])
-        text = normalize_lines(MARKERS.sub(" ", chunk) if "<" in chunk else chunk, spoken) + "\n"
+        text = normalize_lines(chunk, spoken) + "\n"
         if len(parts) == 1:
             unspaced = spoken in UNSPACED
         if characters or unspaced:

@@ -13,9 +13,8 @@ from deepspeech.lm.tables import from_ngrams
 def load(path: PathLike) -> LanguageModel:
     """Open our own format, a KenLM binary, or an ARPA file that may be compressed."""
     path = Path(path)
+    start = _start(path)
     with naming_errors(path):
-        with path.open("rb") as file:
-            start = file.read(len(native.MAGIC))
         if start == native.MAGIC:
             return native.read(path)
         if start.startswith(kenlm_binary.MAGIC):
@@ -40,7 +39,14 @@ def is_arpa_name(path: Path, half: bool) -> bool:
         raise InputError(f"{path}: only ARPA output can be compressed; name it NAME.arpa{path.suffix}")
     if is_arpa and half:
         raise InputError(f"{path}: --half applies to the memory-mapped format, not to ARPA")
+    if not is_arpa and path.exists() and path.stat().st_size and not _start(path).startswith(native.MAGIC):
+        raise InputError(f"{path}: it exists and is not a language model of this kind, so it is not replaced")
     return is_arpa
+
+
+def _start(path: Path) -> bytes:
+    with naming_errors(path), path.open("rb") as file:
+        return file.read(len(native.MAGIC))
 
 
 def save(ngrams: Ngrams, path: PathLike, half: bool = False) -> None:

@@ -7,7 +7,7 @@ import transformers
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.errors import InputError, first_line
 from deepspeech.folder import HUB, Settings
-from deepspeech.kernels.devices import find_device
+from deepspeech.kernels.devices import find_device, has_fast_bfloat16
 from deepspeech.text import BLANK, ENGLISH, SPACE
 
 ENGLISH_LETTERS = set("abcdefghijklmnopqrstuvwxyz' ")
@@ -48,6 +48,7 @@ class HubAcoustic:
     @torch.no_grad()
     def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         inputs = self._prepare(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(self._device)
-        probs = self._model(**inputs).logits[0].softmax(-1)
+        with torch.autocast(self._device.type, torch.bfloat16, has_fast_bfloat16(self._device)):
+            probs = self._model(**inputs).logits[0].float().softmax(-1)
         merged = probs.new_zeros(len(probs), len(self.settings.labels)).index_add_(1, self._columns, probs)
         return merged.log().cpu().numpy(), np.zeros(0, np.float32)

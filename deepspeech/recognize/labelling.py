@@ -1,12 +1,8 @@
 """Making utterances out of long recordings, with a model's transcript or with a known one."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from statistics import fmean, median
-
-from anyascii import anyascii
 
 from deepspeech.data.checks import Rules
 from deepspeech.data.clips import ClipReader
@@ -50,7 +46,8 @@ def cut_long_rows(
             continue
         model = recognizer()
         try:
-            parts = list(cut_up(align_any_script(model, row, text), row, model.separator, 0.75 * rules.max_seconds))
+            source = row.audio if row.offset is None else ClipReader().read(row)
+            parts = list(cut_up(model.align(source, text), row, model.separator, 0.75 * rules.max_seconds))
         except InputError as error:
             pairs.append((row._replace(problem=f"it cannot be cut up: {error}"), sound))
             continue
@@ -64,22 +61,3 @@ def cut_long_rows(
 
 def confidence(words: Sequence[Word]) -> float:
     return fmean(word.confidence for word in words)
-
-
-def align_any_script(recognizer: Recognizer, utterance: Utterance, text: str) -> Transcript:
-    """Align normalized text. Words that the model cannot write are aligned by their Latin transliteration."""
-    letters, words = set("".join(recognizer.settings.labels).lower()), text.split()
-    spelled = [word if letters.issuperset(word) else _transliterated(word, letters) for word in words]
-    source = utterance.audio if utterance.offset is None else ClipReader().read(utterance)
-    transcript = recognizer.align(source, " ".join(spelled))
-    if spelled == words:
-        return transcript
-    originals = [replace(word, text=original) for word, original in zip(transcript.words, words, strict=True)]
-    return recognizer.assemble([recognizer.segment(originals)], transcript.duration)
-
-
-def _transliterated(word: str, letters: set[str]) -> str:
-    latin = re.sub("[^a-z]", "", anyascii(word).lower()) or "a"  # a number still takes some time to say
-    if not letters.issuperset(latin + " "):
-        raise InputError(f"the model's alphabet cannot write {word!r}")
-    return latin

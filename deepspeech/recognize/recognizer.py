@@ -8,12 +8,13 @@ import numpy as np
 
 from deepspeech import audio
 from deepspeech.audio import SAMPLE_RATE, Source
-from deepspeech.decode import BeamDecoder, WordSpan, align
+from deepspeech.decode import BeamDecoder
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, ModelFolder
 from deepspeech.parallel import available_cores, ordered_map
 from deepspeech.recognize.acoustic import open_model
+from deepspeech.recognize.alignment import align_words
 from deepspeech.recognize.segmenter import Piece, find_pieces
 from deepspeech.recognize.transcript import Segment, Transcript, Word
 from deepspeech.text import SPACE, normalize
@@ -100,27 +101,19 @@ class Recognizer:
 
     def transcribe_many(self, sources: Iterable[Source | Recording]) -> Iterator[Transcript | InputError]:
         """Transcribe in order, on all cores. A source that cannot be read gives its error and stops no other."""
+        if isinstance(sources, str):
+            raise InputError("transcribe_many takes a list of sources; for one, call transcribe")
         recordings = (item if isinstance(item, Recording) else Recording(audio.read_blocks(item)) for item in sources)
         for outcome in self.scan(recordings, self.decode):
             yield outcome if isinstance(outcome, InputError) else self.assemble(*outcome)
 
     def align(self, source: Source, text: str, sample_rate: int | None = None) -> Transcript:
-        """Find where each word of a known text is spoken."""
+        """Find where each word of a known text is spoken. Words outside the alphabet go by their transliteration."""
+        if not isinstance(text, str):
+            raise InputError(f"the text must be a string, not {type(text).__name__}")
         recording = Recording(audio.read_blocks(source, sample_rate))
         pieces, duration = _whole(*self.scan([recording], lambda heard: heard))
-        labels, frame_seconds = self.settings.labels, self.settings.frame_seconds
-        log_probs = [np.zeros((0, len(labels)), np.float32)]
-        times = [np.zeros(0)]
-        for piece in pieces:
-            log_probs += [piece.log_probs, np.zeros((1, len(labels)), np.float32)]  # a free frame, for the space
-            times += [np.minimum(piece.start + frame_seconds * np.arange(len(piece.log_probs) + 1), piece.end)]
-        spans = align(np.concatenate(log_probs), labels, self.normalize(text))
-        starts = np.concatenate(times)
-        ends = np.minimum(starts + frame_seconds, np.append(starts[1:], duration))
-        words = [_word(span, starts[span.start], ends[span.end - 1]) for span in spans]
-        numbers = np.searchsorted([piece.start for piece in pieces], [starts[span.start] for span in spans], "right")
-        groups = np.split(np.arange(len(words)), np.flatnonzero(np.diff(numbers)) + 1)
-        return self.assemble([self.segment([words[i] for i in group]) for group in groups], duration)
+        return self.assemble(map(self.segment, align_words(pieces, self.normalize(text), self.settings)), duration)
 
     def scan(
         self,
@@ -159,7 +152,7 @@ class Recognizer:
             return min(heard.start + frame * self.settings.frame_seconds, heard.end)
 
         spans = self.decoder.decode(heard.log_probs)[0].words
-        return self.segment([_word(span, seconds(span.start), seconds(span.end)) for span in spans])
+        return self.segment([Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in spans])
 
     def segment(self, words: list[Word]) -> Segment:
         start, end = (words[0].start, words[-1].end) if words else (0.0, 0.0)
@@ -168,10 +161,6 @@ class Recognizer:
     def assemble(self, segments: Iterable[Segment], duration: float) -> Transcript:
         spoken = tuple(segment for segment in segments if segment.words)
         return Transcript(self.separator.join(segment.text for segment in spoken), spoken, duration)
-
-
-def _word(span: WordSpan, start: float, end: float) -> Word:
-    return Word(span.text, round(float(start), 3), round(float(end), 3), round(span.confidence, 3))
 
 
 def _whole(outcome: Result | InputError) -> Result:

@@ -11,6 +11,10 @@ class Word:
     end: float
     confidence: float  # from 0 to 1
 
+    @staticmethod
+    def rounded(text: str, start: float, end: float, confidence: float) -> "Word":
+        return Word(text, round(float(start), 3), round(float(end), 3), round(confidence, 3))
+
 
 @dataclass(frozen=True)
 class Segment:

@@ -25,7 +25,7 @@ class Surface(NamedTuple):
     measure: str
 
     def __str__(self) -> str:
-        return "alpha {:g}, beta {:g}: {} {:.2%}".format(*self.best, self.measure, self.errors[self.best])
+        return f"alpha {self.best[0]:g}, beta {self.best[1]:g}: {self.measure} {self.errors[self.best]:.2%}"
 
 
 def tune(recognizer: Recognizer, utterances: Sequence[Utterance]) -> Surface:

@@ -40,7 +40,7 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, path: Path
 
 def _add_lm(config: Lm, corpora: Corpora, folder: ModelFolder) -> None:
     chunks = chain(["\n".join(corpora.train.texts)], read_chunks([Path(name) for name in config.text]))
-    corpus, path = tokenize(chunks, SPACE not in corpora.labels, corpora.language or ""), folder.path / "ngrams.lm"
+    corpus, path = tokenize(chunks, SPACE not in corpora.labels, corpora.language or "und"), folder.path / "ngrams.lm"
     lm.save(lm.estimate(corpus, config.order, config.prune), path)
     folder = folder.with_lm(path, None, None)
     if rows := corpora.valid_rows[:: 1 + len(corpora.valid_rows) // TUNING_ROWS]:

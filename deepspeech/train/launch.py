@@ -1,5 +1,6 @@
 """Hydra's command line, with paths taken as they are typed."""
 
+import logging
 import os
 import re
 import sys
@@ -21,6 +22,7 @@ from deepspeech.train.config import Config, register
 
 PATH_KEY = re.compile(r"\+{0,2}(out|init|data\.(train|valid|alphabet|cache|root)|lm\.text|[\w.]+\.(path|like))")
 PACKAGE = "deepspeech.conf"
+log = logging.getLogger(__name__)
 
 
 def launch(arguments: Sequence[str], job: Callable[[Config], None], program: str) -> None:
@@ -31,11 +33,15 @@ def launch(arguments: Sequence[str], job: Callable[[Config], None], program: str
     sweeps = not {"-m", "--multirun"}.isdisjoint(arguments)
 
     def task(composed: DictConfig) -> None:
-        config = _typed(composed)
-        if HydraConfig.get().mode == RunMode.MULTIRUN:
-            config.data.cache = config.data.cache or str(Path(config.out, "cache"))
-            config.out = str(Path(config.out, str(HydraConfig.get().job.num)))
-        job(config)
+        try:
+            config = _typed(composed)
+            if HydraConfig.get().mode == RunMode.MULTIRUN:
+                config.data.cache = config.data.cache or str(Path(config.out, "cache"))
+                config.out = str(Path(config.out, str(HydraConfig.get().job.num)))
+            job(config)
+        except InputError as error:  # Hydra would print lines of its own first
+            log.error("%s", error)
+            sys.exit(1)
 
     flags_last = sorted(
         _grouped(arguments), key=lambda group: group[0].startswith("-")
@@ -98,7 +104,7 @@ def _explained(error: BaseException) -> str:
     text = str(error).partition("Config search path")[0].partition("To append to your config")[0]
     text = re.sub(r"\s*(See https://\S+ for details|\S+_schema\b)", "", text)
     cause = f" ({first_line(error.__cause__)})" if error.__cause__ and "Could not find" not in text else ""
-    return " ".join(text.split()) + cause
+    return (" ".join(text.split()) + cause).replace("a ListConfig, list or tuple", "a list, written [a,b]")
 
 
 def _check_config_dir(arguments: Sequence[str]) -> None:

@@ -19,9 +19,11 @@ def test_a_bad_file_is_one_line_and_the_rest_finish(run, tmp_path):
     assert "notes.mp3: not an audio" in text
 
 
-def test_standard_input():
+def test_standard_input(tmp_path, speech):
     command = [sys.executable, "-m", "deepspeech", "transcribe", "-", "--format", "json"]
-    done = subprocess.run(command, input=EXAMPLE.read_bytes(), capture_output=True, check=True)
+    done = subprocess.run(
+        command, input=encode(tmp_path / "a.m4a", speech, "aac").read_bytes(), capture_output=True, check=True
+    )
     assert json.loads(done.stdout)["segments"][0]["words"][1]["text"] == "old"
 
 
@@ -31,7 +33,10 @@ def test_outputs_never_overwrite_each_other_or_an_input(run, refuses, tmp_path, 
     ]
     assert run("transcribe", *inputs, "--format", "srt", "--output-dir", tmp_path / "out").status == 0
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.mp3.srt", "a.wav-2.srt", "a.wav.srt"]
-    refuses("transcribe", shutil.copy(EXAMPLE, tmp_path / "b.txt"), "--output-dir", tmp_path, saying="is an input")
+    refuses("transcribe", shutil.copy(EXAMPLE, tmp_path / "b.txt"), "--output-dir", tmp_path, saying="never replaced")
+    (tmp_path / "x/a.txt").write_text("a person's transcript")
+    refuses("transcribe", tmp_path / "x", "--output-dir", tmp_path / "x", saying="never replaced")
+    refuses("evaluate", tmp_path / "x", "--report", inputs[0], saying="must end in .html")
 
 
 @pytest.mark.parametrize(
@@ -87,15 +92,17 @@ def test_lm_build_and_convert(run, refuses, tmp_path, pets_arpa):
     assert (tmp_path / "a.arpa").read_text() == pets_arpa.read_text()
     assert run("lm", "convert", pets_arpa, "--output", tmp_path / "a.lm").status == 0
     assert lm.load(tmp_path / "a.lm").score("a cat") == lm.load(pets_arpa).score("a cat")
-    refuses("lm", "build", tmp_path / "a.txt", "--output", tmp_path / "a.txt", saying="is an input")
+    refuses("lm", "build", tmp_path / "a.txt", "--output", tmp_path / "a.txt", saying="not replaced")
     (tmp_path / "b.xz").write_bytes((tmp_path / "b.xz").read_bytes()[:-20])
     refuses("lm", "build", tmp_path / "b.xz", "--output", tmp_path / "b.lm", saying="cut short")
 
 
-def test_align(run, refuses, recognizer):
-    text = recognizer.transcribe(EXAMPLE).text
-    assert [line.split("\t")[-1] for line in run("align", EXAMPLE, text).out.splitlines()[1:]] == text.split()
-    refuses("align", EXAMPLE, "gone.txt", saying="No such file")
+def test_align(run, refuses, recognizer, tmp_path):
+    text = recognizer.transcribe(EXAMPLE).text.replace("river", "rivér")
+    (tmp_path / "a.srt").write_text(f"1\n00:00:00,000 --> 00:00:04,000\n<i>{text}</i>\n", "utf-8")
+    for given in (text, tmp_path / "a.srt"):
+        assert [line.split("\t")[-1] for line in run("align", EXAMPLE, given).out.splitlines()[1:]] == text.split()
+    refuses("align", EXAMPLE, "gone.md", saying="No such file")
 
 
 def test_tune_stores_weights_that_evaluate_reproduces(run, refuses, tmp_path):

@@ -66,9 +66,8 @@ def test_split_cuts_a_long_recording_in_its_pauses(run, tmp_path, clips, script)
 
 def test_label_keeps_confident_segments_and_marks_them(run, tmp_path):
     for name, least in (("all", 0), ("none", 1)):
-        assert (
-            run("data", "label", EXAMPLE, "--output", tmp_path / f"{name}.jsonl", "--min-confidence", least).status == 0
-        )
+        result = run("data", "label", EXAMPLE, "--output", tmp_path / f"{name}.jsonl", "--min-confidence", least)
+        assert result.status == least
     (row,) = read_data(tmp_path / "all.jsonl")
     assert (row.text.startswith(OPENING), row.labelled_by) == (True, "bundled")
-    assert not (tmp_path / "none.jsonl").read_text()
+    assert not (tmp_path / "none.jsonl").exists()

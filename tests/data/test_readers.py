@@ -16,6 +16,7 @@ FILES = {
     ";;\r\nça va;x;clips\\b b.wav\r\n",
     "typed.csv": "path, text\nclips/a.wav, yes, it is\nclips/b b.wav, ça va",
     "voice.tsv": 'client_id\tpath\tsentence_id\tsentence\nx\ta.wav\t1\t"Yes, it is\ny\tb b.wav\t2\tça va"\n',
+    "quoted.tsv": '"client_id"\t"path"\t"sentence"\n"x"\t"a.wav"\t"yes it is"\n"y"\t"b b.wav"\t"ça va"\n',
     "stray.tsv": 'path\ttext\nclips/a.wav\t"Yes, it is\nclips/b b.wav\tça va"\n',
     "bare.csv": "clips/a.wav,yes, it is\nclips/b b.wav,ça va\n",
     "bare.txt": "clips/a.wav|yes it is\nclips/b b.wav|ça va\n",
@@ -78,9 +79,9 @@ def test_kaldi_never_runs_a_command(folder):
 
 
 def test_times(folder):
-    text = "file;start;end;text\na.wav;1,5;2,75;x\na.wav;0:01:02.5;1:03;y\na.wav;3;2;z\n"
+    text = "file;start;end;text\na.wav;1.000,5;1 001,75;x\na.wav;0:01:02.5;1:03;y\na.wav;3;2;z\n"
     comma, clock, backwards = read(folder, "a.csv", text)
-    assert (comma.offset, comma.duration, clock.offset, clock.duration) == (1.5, 1.25, 62.5, 0.5)
+    assert (comma.offset, comma.duration, clock.offset, clock.duration) == (1000.5, 1.25, 62.5, 0.5)
     assert (backwards.line, "ends must follow" in backwards.problem) == (4, True)
 
 
@@ -100,6 +101,8 @@ def test_a_bad_line_costs_only_itself(folder):
         ("a.csv", "path,text\n", "no utterances"),
         ("a.csv", "path,start (ms),end (ms),text\na.wav,0,900,x\n", "give seconds"),
         ("a.csv", "path,text,notes\na.wav,hello, world,\n", "quote the text"),
+        ("a.csv", "path,speaker\na.wav,ann\n", "no header row"),
+        ("a.csv", "path,text\na.wav,#N/A\n", "spreadsheet's error"),
         ("a.xlsx", "PK", "CSV UTF-8"),
         ("gone.csv", None, "No such file"),
     ],

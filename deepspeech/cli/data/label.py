@@ -49,7 +49,9 @@ def label(
                 if keep:
                     yield row
 
-    count = write_jsonl(confident(), output)
+    if not (count := write_jsonl(confident(), output)):
+        output.unlink()
+        raise InputError(f"no segment reached a --min-confidence of {min_confidence:g}, so nothing is written")
     print(
         f"{output}: {count:,} model-labelled segments, {seconds[1] / 3600:.2f} of {sum(seconds) / 3600:.2f} h of speech"
     )
