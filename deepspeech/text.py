@@ -14,6 +14,7 @@ DIGIT = re.compile(r"[\d²³¹¼-¾⁰-₉⅐-⅞①-⒛]")
 UNSPACED = {"ja": "\u3040-\u30ff", "zh": "\u3400-\u9fff", "th": "\u0e00-\u0e7f", "lo": "\u0e80-\u0eff"}
 UNSPACED |= {"km": "\u1780-\u17ff", "my": "\u1000-\u109f", "yue": "\u3400-\u9fff"}
 DOTLESS_I = ("tr", "az")  # languages in which I lowers to a dotless i
+LONGEST_WORD = 30  # characters
 BLANK = ""
 SPACE = " "
 APOSTROPHES = "'’‘ʼ`´"
@@ -84,9 +85,12 @@ def choose_language(language: str, sample: Iterable[str]) -> str | None:
     return ENGLISH if sum(word in COMMON_WORDS for word in words) > 0.1 * len(words) else None
 
 
-def alphabet_of(texts: Iterable[str]) -> list[str]:
-    """The labels for normalized texts: the blank, then each character in them."""
-    characters: set[str] = set()
+def alphabet_of(texts: Sequence[str], language: str | None) -> list[str]:
+    """The labels for normalized texts: the blank, then each character in them.
+
+    Single words, such as commands, get a space too: an alphabet with none means that each character is a word.
+    """
+    characters = {SPACE} if language not in UNSPACED and max(map(len, texts)) <= LONGEST_WORD else set()
     for text in texts:
         characters.update(text)
     return [BLANK, *sorted(characters)]

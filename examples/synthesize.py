@@ -15,7 +15,7 @@ from piper import PiperVoice, SynthesisConfig
 
 RATE = 16_000  # Hz
 ROOT = Path(__file__).parents[1]
-EXAMPLE = "The old man walked down to the river in the morning, and waited there for the boat."
+EXAMPLE = "The old man walked down to the river in the morning, and looked at the water."
 COMMANDS = ["go to room", "call number", "open door", "play track", "stop at floor", "wake me at", "read page"]
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 

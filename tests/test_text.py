@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deepspeech.text import as_cell, choose_language, normalize
+from deepspeech.text import alphabet_of, as_cell, choose_language, normalize
 
 
 @pytest.mark.parametrize(
@@ -55,6 +55,11 @@ def test_scripts_with_rules_of_their_own():
         "th",
     ]
     assert normalize("Işık İyi", choose_language("auto", ["ışık açık"])) == "ışık iyi"
+
+
+def test_single_words_get_a_space_and_chinese_does_not():
+    assert alphabet_of(["no", "on"], None) == ["", " ", "n", "o"]
+    assert alphabet_of(["好"], "zh") == ["", "好"]
 
 
 def test_cells_are_never_formulas():

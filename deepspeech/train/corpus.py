@@ -79,7 +79,7 @@ def load_corpora(
     train = _usable(cache, rows, sounds, spans, weights, problems, rules)
     valid = _usable(cache, valid_rows, valid_sounds, valid_spans, np.ones(len(valid_rows)), valid_problems, rules)
     if labels is None:
-        labels = alphabet_of(train.texts)
+        labels = alphabet_of(train.texts, rules.language)
         labels = list(known_labels) if set(labels) <= set(known_labels) else labels
     elif rules.language in UNSPACED:
         labels.remove(SPACE)
