@@ -30,6 +30,8 @@ CONTAINER_OPTIONS = {
     "format_whitelist": "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,caf,amr,asf,nistsphere,avi,mpegts,mpeg,"
     "au,flv,ac3,eac3,wv,ape,mxf",
 }
+# Before version 19, which Python 3.11 cannot install, PyAV raises on tags that are not UTF-8.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 SUFFIXES = frozenset(
     {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".webm", ".mkv", ".mov", ".aac", ".aif"}
     | {".aiff", ".caf", ".amr", ".wma", ".sph", ".au", ".3gp", ".w64", ".wv", ".avi", ".m4b", ".m4v", ".mpg"}
@@ -103,7 +105,7 @@ def _open(file: BinaryIO, name: str) -> Any:
     if not _peek(file)[1]:
         raise InputError(f"{name}: the file is empty")
     try:
-        container = av.open(_Unnamed(file), "r", container_options=CONTAINER_OPTIONS, metadata_errors="ignore")
+        container = av.open(_Unnamed(file), "r", container_options=CONTAINER_OPTIONS, **ANY_TAGS)
     except av.error.PatchWelcomeError as error:
         raise InputError(
             f"{name}: FFmpeg cannot read this variant of the format (such as 32-bit big-endian WAV)"

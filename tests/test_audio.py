@@ -52,6 +52,12 @@ def test_a_wav_that_is_cut_short_is_noticed(tmp_path):
         audio.read(io.BytesIO(write_wav(tmp_path / "a.wav", tone(2)).read_bytes()[:30000]), strict=True)
 
 
+def test_tags_in_latin_1(tmp_path):
+    data = write_wav(tmp_path / "a.wav", tone(1)).read_bytes()
+    tags = b"LIST\x12\0\0\0INFOINAM\x06\0\0\0caf\xe9\0\0"
+    assert len(audio.read(io.BytesIO(data[:36] + tags + data[36:]))) == RATE
+
+
 def test_a_playlist_cannot_open_other_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_wav(tmp_path / "secret.wav", tone(1))
