@@ -29,7 +29,7 @@ table { border-collapse: collapse } td, th { padding: .15rem 1.2rem .15rem 0; te
 th, small { color: #59636e } article { border-top: 1px solid #d8dee4; padding: .7rem 0 } article p { margin: .4rem 0 }
 del, ins { text-decoration: none; padding: 0 .2em; border-radius: 3px; min-height: 1.5em }
 del { background: #d9f5df } ins { background: #ffe0de } audio { height: 2rem; width: 24rem; max-width: 100% }
-.pair { display: inline-flex; flex-direction: column; margin-bottom: .3em }
+.pair { display: inline-flex; flex-direction: column; vertical-align: top; margin-bottom: .3em }
 .columns { display: flex; flex-wrap: wrap; gap: 0 4rem }
 </style>"""
 
