@@ -21,6 +21,7 @@ from deepspeech.files import PathLike, naming_errors
 SAMPLE_RATE = 16_000  # Hz
 BLOCK_SECONDS = 10
 RATES = range(1_000, 768_001)  # Hz; a header outside this is damaged, and resampling from it could fill memory
+LOUDEST = 1e12  # far over any integer scale, and its square still fits a float32
 SPOOL_BYTES = 1 << 24  # of a pipe, held in memory
 UNKNOWN_SIZE = 0x7F00_0000  # bytes
 OPPOSED = -0.5  # the correlation under which a channel counts as wired in opposite phase
@@ -217,8 +218,8 @@ def _mixed(samples: np.ndarray, name: str) -> np.ndarray:
     if samples.dtype.kind != "f":
         full_scale = np.float32(2 ** (8 * samples.itemsize - 1))
         block = block / full_scale - (samples.dtype.kind == "u")
-    elif not np.isfinite(block).all():
-        raise InputError(f"{name}: the samples include NaN or infinity")
+    elif not np.abs(block).max(initial=0) < LOUDEST:
+        raise InputError(f"{name}: the samples include NaN, infinity or absurdly large values")
     if block.shape[1] == 1:
         return np.ascontiguousarray(block[:, 0])
     products = block.T @ block

@@ -3,7 +3,7 @@
 import re
 import sys
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,6 +12,15 @@ from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, HUB, SETTINGS, ModelFolder, Settings
 
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+class Heard(NamedTuple):
+    """The network's output for one piece."""
+
+    start: float  # seconds
+    end: float
+    log_probs: np.ndarray
+    mean: np.ndarray
 
 
 class Acoustic(Protocol):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from anyascii import anyascii
@@ -10,14 +9,12 @@ from anyascii import anyascii
 from deepspeech.decode import align
 from deepspeech.errors import InputError
 from deepspeech.folder import Settings
+from deepspeech.recognize.acoustic import Heard
 from deepspeech.recognize.transcript import Word
 from deepspeech.text import BLANK, SPACE
 
-if TYPE_CHECKING:
-    from deepspeech.recognize.recognizer import Heard
 
-
-def align_words(pieces: Sequence["Heard"], text: str, settings: Settings) -> list[list[Word]]:
+def align_words(pieces: Sequence[Heard], text: str, settings: Settings) -> list[list[Word]]:
     """The words of normalized text, grouped by the piece that each starts in."""
     labels, step = settings.labels, settings.frame_seconds
     seam = np.array([[0 if label in (BLANK, SPACE) else -np.inf for label in labels]], np.float32)

@@ -14,7 +14,8 @@ from deepspeech.data.clips import ClipReader
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.progress import tracked
-from deepspeech.recognize.recognizer import Heard, Recognizer, Recording
+from deepspeech.recognize.acoustic import Heard
+from deepspeech.recognize.recognizer import Recognizer, Recording
 from deepspeech.recognize.scoring import Errors, character_errors, confidence_interval, count_errors, total
 
 Result = TypeVar("Result")

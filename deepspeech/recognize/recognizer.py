@@ -13,7 +13,7 @@ from deepspeech.errors import InputError
 from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, ModelFolder
 from deepspeech.parallel import available_cores, ordered_map
-from deepspeech.recognize.acoustic import open_model
+from deepspeech.recognize.acoustic import Heard, open_model
 from deepspeech.recognize.alignment import align_words
 from deepspeech.recognize.segmenter import Piece, find_pieces
 from deepspeech.recognize.transcript import Segment, Transcript, Word
@@ -28,15 +28,6 @@ class Recording(NamedTuple):
 
     blocks: Iterable[np.ndarray]
     centre: np.ndarray | None = None  # the speaker's mean spectrum
-
-
-class Heard(NamedTuple):
-    """The network's output for one piece."""
-
-    start: float  # seconds
-    end: float
-    log_probs: np.ndarray
-    mean: np.ndarray
 
 
 class Recognizer:
