@@ -26,7 +26,7 @@ FULL_SCALE = 32767
 class Sound(NamedTuple):
     seconds: float = 0.0
     identity: int = 0  # equal for the same audio
-    origin: int = 0  # of the file's bytes, which unlike its samples are the same on every machine
+    origin: int = 0  # for kept audio: of the file's bytes, which unlike its samples are the same on every machine
     problem: str = ""
 
 
@@ -34,7 +34,7 @@ def listen(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterat
     """Decode each utterance, file by file. Yields its index, its facts and, if short enough, its 16-bit samples."""
 
     def decode(indices: list[int]) -> list[tuple[int, Sound, bytes]]:
-        reader, origin = ClipReader(strict=True), _checksum(utterances[indices[0]].audio)
+        reader, origin = ClipReader(strict=True), _checksum(utterances[indices[0]].audio) if keep_seconds else 0
         heard = ((i, *_listen_to(reader, utterances[i], keep_seconds)) for i in indices)
         return [(i, sound._replace(origin=origin), samples) for i, sound, samples in heard]
 

@@ -14,7 +14,7 @@ from deepspeech.errors import InputError
 
 DELIMITERS = "\t;,|"
 TITLE_ROWS = 20
-SWALLOWED_ROW = re.compile(rf"\n.*({'|'.join(map(re.escape, SUFFIXES))})\b", re.IGNORECASE)
+AUDIO_NAME = re.compile(rf"({'|'.join(map(re.escape, SUFFIXES))})\b", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -53,9 +53,7 @@ def _find_layout(path: Path) -> Layout:
             check_times(cells, columns, f"{path}:{number + 1}")
             return Layout(delimiter, number + 1, columns, len(cells), cells)
     has_header = any(
-        "audio" in match_fields(cells) and len(cells) > 1
-        for n, _, cells in splits
-        if not SWALLOWED_ROW.search("\n" + lines[n])
+        "audio" in match_fields(cells) and len(cells) > 1 for n, _, cells in splits if not AUDIO_NAME.search(lines[n])
     )
     for _, delimiter, cells in [] if has_header else splits:  # with no header, two columns are a path and its text
         filled = [at for at, cell in enumerate(cells) if cell.strip()]
@@ -63,7 +61,7 @@ def _find_layout(path: Path) -> Layout:
         if len(filled) == 2 and len(paths) == 1:
             (other,) = set(filled) - set(paths)
             kind = "text_path" if cells[other].strip().lower().endswith(".txt") else "text"
-            first = next(n for n, line in enumerate(lines) if SWALLOWED_ROW.search("\n" + line))
+            first = next(n for n, line in enumerate(lines) if AUDIO_NAME.search(line))
             return Layout(delimiter, first, {"audio": paths[0], kind: other}, len(cells), [])
     raise InputError(
         f"{path}: found no header row with a column called path (or audio, file, wav_filename) and one called "
@@ -79,7 +77,8 @@ def _utterances(path: Path, layout: Layout, quoting: int) -> Iterator[Utterance]
     try:
         for cells in reader:
             number, end = end + 1, layout.skip + reader.line_num
-            if end > number and any(map(SWALLOWED_ROW.search, cells)):
+            # A cell whose later lines name a recording has swallowed the next rows.
+            if end > number and any(AUDIO_NAME.search(cell.partition("\n")[2]) for cell in cells):
                 end = number - 1
                 raise csv.Error
             if not "".join(cells).strip() or cells == layout.header:

@@ -9,7 +9,7 @@ from deepspeech.model.features import Features, within
 from deepspeech.model.layers import Recurrence, both_ways, recurrent_weights
 from deepspeech.model.network import Network
 
-PACK_BELOW = 0.93  # with less padding than this leaves, packing costs more than it saves
+PACK_BELOW = 0.93  # of the steps: a fuller batch is not packed, since packing has copies of its own
 
 
 class Paper(Network):
@@ -55,12 +55,10 @@ class Paper(Network):
 
     def forward(self, features: Tensor, frames: Tensor) -> Tensor:
         """On a CPU, the dense layers skip the padding. A GPU needs shapes that do not depend on the lengths."""
-        steps, windows = self.steps(frames), self._windows(features)
-        shape = windows.shape[:2]
+        steps, shape = self.steps(frames), torch.Size([len(features), self.steps(features.shape[1])])
         if not features.is_cpu or not 0 < steps.sum() < PACK_BELOW * shape.numel():
             return super().forward(features, frames)
-        inside = within(steps, shape[1])
-        rows = inside.flatten().nonzero()[:, 0]
+        windows, rows = self._windows(features), within(steps, shape[1]).flatten().nonzero()[:, 0]
 
         def unpacked(x: Tensor) -> Tensor:
             return x.new_zeros(shape.numel(), x.shape[2]).index_copy_(0, rows, x.squeeze(0)).unflatten(0, shape)

@@ -39,14 +39,14 @@ def cut_long_rows(
     rows: Sequence[Utterance], sounds: Sequence[Sound], rules: Rules, open_recognizer: Callable[[], Recognizer]
 ) -> tuple[list[Utterance], list[Sound]]:
     """Replace each row that is too long by its utterances. Those that align badly get a `problem`."""
-    recognizer, pairs = cache(open_recognizer), []
+    recognizer, reader, pairs = cache(open_recognizer), ClipReader(), []
     for row, sound in tracked(zip(rows, sounds, strict=True), len(rows), "Cutting"):
         if sound.problem or sound.seconds <= rules.max_seconds or not (text := rules.clean(row.text)):
             pairs.append((row, sound))
             continue
         model = recognizer()
         try:
-            source = row.audio if row.offset is None else ClipReader().read(row)
+            source = row.audio if row.offset is None else reader.read(row)
             parts = list(cut_up(model.align(source, text), row, model.separator, 0.75 * rules.max_seconds))
         except InputError as error:
             pairs.append((row._replace(problem=f"it cannot be cut up: {error}"), sound))
