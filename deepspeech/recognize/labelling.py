@@ -12,6 +12,7 @@ from deepspeech.errors import InputError
 from deepspeech.progress import tracked
 from deepspeech.recognize.recognizer import Recognizer
 from deepspeech.recognize.transcript import Transcript, Word, split_at_pauses
+from deepspeech.text import normalize
 
 MARGIN = 0.3  # seconds of the pause kept on each side
 LONGEST_PAUSE = 2.0  # seconds inside an utterance
@@ -41,13 +42,13 @@ def cut_long_rows(
     """Replace each row that is too long by its utterances. Those that align badly get a `problem`."""
     recognizer, reader, pairs = cache(open_recognizer), ClipReader(), []
     for row, sound in tracked(zip(rows, sounds, strict=True), len(rows), "Cutting"):
-        if sound.problem or sound.seconds <= rules.max_seconds or not (text := rules.clean(row.text)):
+        if sound.problem or sound.seconds <= rules.max_seconds or not (text := normalize(row.text, rules.language)):
             pairs.append((row, sound))
             continue
         model = recognizer()
         try:
             source = row.audio if row.offset is None else reader.read(row)
-            parts = list(cut_up(model.align(source, text), row, model.separator, 0.75 * rules.max_seconds))
+            parts = list(cut_up(model.align_normalized(source, text), row, model.separator, 0.75 * rules.max_seconds))
         except InputError as error:
             pairs.append((row._replace(problem=f"it cannot be cut up: {error}"), sound))
             continue

@@ -102,9 +102,13 @@ class Recognizer:
         """Find where each word of a known text is spoken. Words outside the alphabet go by their transliteration."""
         if not isinstance(text, str):
             raise InputError(f"the text must be a string, not {type(text).__name__}")
+        return self.align_normalized(source, self.normalize(text), sample_rate)
+
+    def align_normalized(self, source: Source, text: str, sample_rate: int | None = None) -> Transcript:
+        """`align`, for text that its own language's rules have normalized, which may not be the model's."""
         recording = Recording(audio.read_blocks(source, sample_rate))
         pieces, duration = _whole(*self.scan([recording], lambda heard: heard))
-        return self.assemble(map(self.segment, align_words(pieces, self.normalize(text), self.settings)), duration)
+        return self.assemble(map(self.segment, align_words(pieces, text, self.settings)), duration)
 
     def scan(
         self,

@@ -64,6 +64,19 @@ def test_split_cuts_a_long_recording_in_its_pauses(run, tmp_path, clips, script)
         assert (row.text, row.duration <= 10) == (" ".join(inside), True)
 
 
+@pytest.mark.parametrize("language", ["de", "zh"])
+def test_cutting_follows_the_texts_language_and_not_the_models(run, tmp_path, clips, language):
+    parts = [np.pad(audio.read(clip["audio_filepath"]), (0, RATE)) for clip in clips[:8]]
+    text = " ".join(clip["text"] for clip in clips[:8])
+    write_wav(tmp_path / "talks/a.wav", np.concatenate(parts)).with_suffix(".txt").write_text(f"{text} 7")
+    options = ("--valid", 0, "--test", 0, "--max-seconds", 6, "--language", language)
+    assert run("data", "split", tmp_path / "talks", "--output-dir", tmp_path / "sets", *options).status == 0
+    rows = read_data(tmp_path / "sets/train.jsonl")
+    assert len(rows) > 3
+    assert text.startswith(" ".join(row.text for row in rows))
+    assert "has digits" in (tmp_path / "sets/left-out.tsv").read_text()
+
+
 def test_label_keeps_confident_segments_and_marks_them(run, tmp_path):
     for name, least in (("all", 0), ("none", 1)):
         result = run("data", "label", EXAMPLE, "--output", tmp_path / f"{name}.jsonl", "--min-confidence", least)
