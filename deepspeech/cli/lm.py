@@ -9,6 +9,7 @@ from deepspeech.errors import InputError
 
 Output = Annotated[Path, Option(help="FILE.arpa or FILE.arpa.gz for ARPA; any other name for the memory-mapped form.")]
 Half = Annotated[bool, Option("--half", help="Store 16-bit numbers: a smaller file, with scores within 0.1%.")]
+Quantize = Annotated[bool, Option("--quantize", help="Store 8-bit scores: the smallest file, within about 0.05 nats.")]
 
 app = group("Build and convert n-gram language models.")
 log = logging.getLogger(__name__)
@@ -20,9 +21,11 @@ def build(
     output: Output,
     order: int = 4,
     prune: Annotated[str, Option(help="For each order, drop n-grams seen this often or less, as in 0,0,1.")] = "0",
+    size: Annotated[int | None, Option(min=1, help="Keep at most this many n-grams, the most useful.")] = None,
     characters: Annotated[bool, Option("--characters", help="Model characters instead of words.")] = False,
     language: Language = "auto",
     half: Half = False,
+    quantize: Quantize = False,
 ) -> None:
     """Estimate a modified Kneser-Ney model from text."""
     from deepspeech.lm import estimate, save
@@ -36,23 +39,34 @@ def build(
     except ValueError:
         raise InputError(f"--prune takes whole numbers, as in 0,0,1, not {prune!r}") from None
     thresholds = prune_thresholds(order, counts)
-    is_arpa_name(output, half)
+    is_arpa_name(output, _bits(half, quantize))
     protect_inputs([output], text)
     with progress_bar("Building") as report:
         corpus = tokenize(read_chunks(text, lambda share: report(0.35 * share, "reading")), characters, language)
-        ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"))
+        ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"), size)
         report(0.9, "writing")
-        save(ngrams, output, half)
+        save(ngrams, output, _bits(half, quantize))
     log.info(
         "Wrote %s: %s", output, ", ".join(f"{len(level.word):,} {n}-grams" for n, level in enumerate(ngrams.levels, 1))
     )
 
 
 @app.command()
-def convert(arpa: Annotated[Path, Argument(help="An ARPA file.")], output: Output, half: Half = False) -> None:
+def convert(
+    arpa: Annotated[Path, Argument(help="An ARPA file.")],
+    output: Output,
+    half: Half = False,
+    quantize: Quantize = False,
+) -> None:
     """Rewrite an ARPA file in the memory-mapped form, which opens at once."""
     from deepspeech.lm.formats import is_arpa_name, read_arpa, save
 
-    is_arpa_name(output, half)
+    is_arpa_name(output, _bits(half, quantize))
     protect_inputs([output], [arpa])
-    save(read_arpa(arpa), output, half)
+    save(read_arpa(arpa), output, _bits(half, quantize))
+
+
+def _bits(half: bool, quantize: bool) -> int:
+    if half and quantize:
+        raise InputError("choose --half or --quantize, not both")
+    return 8 if quantize else 16 if half else 32

@@ -1,7 +1,7 @@
 """Interpolated modified Kneser-Ney estimation (Chen and Goodman, 1998), with the conventions of KenLM's lmplz."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -12,6 +12,9 @@ from deepspeech.lm.corpus import Corpus
 from deepspeech.lm.ngrams import END, MAX_ORDER, SPECIAL_WORDS, START, Level, Ngrams
 
 FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
+LUCK = 0.9  # taken from each count when n-grams are ranked, since the rarest seldom recur
+Orders = list[np.ndarray]  # an array for each order
+Estimates = Iterator[tuple[np.ndarray, np.ndarray]]
 log = logging.getLogger(__name__)
 
 
@@ -37,37 +40,74 @@ def prune_thresholds(order: int, prune: Sequence[int]) -> list[int]:
 
 
 def estimate(
-    corpus: Corpus, order: int = 4, prune: Sequence[int] = (0,), progress: Callable[[float], None] = lambda share: None
+    corpus: Corpus,
+    order: int = 4,
+    prune: Sequence[int] = (0,),
+    progress: Callable[[float], None] = lambda share: None,
+    size: int | None = None,
 ) -> Ngrams:
-    """Estimate a model, leaving out the n-grams that occur no more often than their order's threshold."""
+    """Estimate a model, leaving out the n-grams that occur no more often than their order's threshold.
+
+    Of the rest, at most `size` stay: every word, and the longer n-grams that add most to the text's likelihood.
+    """
     thresholds = prune_thresholds(order, prune)
     counts = _count(corpus, order, progress)
     kept = [level.raw > threshold for level, threshold in zip(counts, thresholds, strict=True)]
     kept[0][: len(SPECIAL_WORDS)] = True
     if kept[0].sum() == len(SPECIAL_WORDS):
         raise InputError(f"no word occurs more than {thresholds[0]} times, so pruning would leave none")
-    word_numbers = np.cumsum(kept[0], dtype=np.int32) - 1
+    adjusted = [_adjusted(level, above) for level, above in zip(counts, [*counts[1:], None], strict=True)]
+    adjusted[0][START] = 0
+    discounts = [_discounts(numbers, n) for n, numbers in enumerate(adjusted, 1)]
+    if size is not None and size < sum(keep.sum() for keep in kept):
+        kept = _most_useful(counts, kept, _interpolated(counts, kept, adjusted, discounts), size)
 
     levels: list[Level] = []
-    lower = np.array([1 / (kept[0].sum() - 1)])  # uniform over all words but <s>
-    lower_kept = np.array([True])
-    for n, (level, keep) in enumerate(zip(counts, kept, strict=True), 1):
-        adjusted = _adjusted(level, counts[n] if n < order else None)
-        if n == 1:
-            adjusted[START] = 0
-        share = np.where(keep, adjusted - _discounts(adjusted, n)[np.minimum(adjusted, 3)], 0.0)
-        totals = np.maximum(np.bincount(level.context, adjusted, len(lower)), 1)
-        backoff = 1 - np.bincount(level.context, share, len(lower)) / totals
-        lower = share / totals[level.context] + backoff[level.context] * lower[level.suffix]
+    word_numbers, lower_kept = np.cumsum(kept[0], dtype=np.int32) - 1, np.array([True])
+    for level, keep, (probs, backoff) in zip(
+        counts, kept, _interpolated(counts, kept, adjusted, discounts), strict=True
+    ):
         if levels:
             levels[-1].backoff[:] = np.log10(np.maximum(backoff[lower_kept], 1e-99))
         context = (np.cumsum(lower_kept, dtype=np.int32) - 1)[level.context[keep]]
-        logprob = np.log10(np.maximum(lower[keep], 1e-99)).astype(np.float32)
+        logprob = np.log10(np.maximum(probs[keep], 1e-99)).astype(np.float32)
         levels.append(Level(context, word_numbers[level.word[keep]], logprob, np.zeros_like(logprob)))
         lower_kept = keep
     levels[0].logprob[START] = 0
     progress(1.0)
     return Ngrams(list(compress(corpus.words, kept[0])), levels)
+
+
+def _interpolated(counts: list[Counts], kept: Orders, adjusted: Orders, discounts: Orders) -> Estimates:
+    """For each order, its n-grams' probabilities and its contexts' back-off weights."""
+    lower = np.array([1 / (kept[0].sum() - 1)])  # uniform over all words but <s>
+    for level, keep, numbers, discount in zip(counts, kept, adjusted, discounts, strict=True):
+        share = np.where(keep, numbers - discount[np.minimum(numbers, 3)], 0.0)
+        totals = np.maximum(np.bincount(level.context, numbers, len(lower)), 1)
+        backoff = 1 - np.bincount(level.context, share, len(lower)) / totals
+        share /= totals[level.context]
+        share += backoff[level.context] * lower[level.suffix]
+        yield share, backoff
+        lower = share
+
+
+def _most_useful(counts: list[Counts], kept: Orders, estimates: Estimates, size: int) -> Orders:
+    """Rank n-grams by the likelihood that dropping each would cost (Seymore and Rosenfeld, 1996)."""
+    if (room := size - int(kept[0].sum())) < 0:
+        raise InputError(f"the text has {kept[0].sum():,} words, which a size of {size:,} cannot hold; prune rare ones")
+    gains, (lower, _) = [np.zeros(len(kept[0]), np.float32)], next(estimates)
+    for level, keep, (probs, _) in zip(counts[1:], kept[1:], estimates, strict=True):
+        rows, gain = np.flatnonzero(keep), np.full(len(keep), -np.inf, np.float32)
+        gain[rows] = (level.raw[rows] - LUCK) * np.log(probs[rows] / lower[level.suffix[rows]])
+        gains.append(gain)
+        lower = probs
+    for n in range(len(counts) - 1, 1, -1):  # an n-gram needs its context and its suffix
+        rows = np.flatnonzero(kept[n])
+        for parts in (counts[n].context, counts[n].suffix):
+            np.maximum.at(gains[n - 1], parts[rows], gains[n][rows])
+    ranked = np.concatenate([gain[keep] for gain, keep in zip(gains[1:], kept[1:], strict=True)])
+    best_dropped = -np.partition(-ranked, room)[room]
+    return [kept[0], *(gain > best_dropped for gain in gains[1:])]
 
 
 def _count(corpus: Corpus, order: int, progress: Callable[[float], None]) -> list[Counts]:
@@ -98,7 +138,7 @@ def _adjusted(level: Counts, above: Counts | None) -> np.ndarray:
     """How many distinct words precede each n-gram; the raw count at the top order and after <s>."""
     if above is None:
         return level.raw.copy()
-    return np.where(level.opens, level.raw, np.bincount(above.suffix, minlength=len(level.raw)))
+    return np.where(level.opens, level.raw, np.bincount(above.suffix, minlength=len(level.raw)).astype(level.raw.dtype))
 
 
 def _discounts(adjusted: np.ndarray, n: int) -> np.ndarray:

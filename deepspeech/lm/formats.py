@@ -31,14 +31,14 @@ def from_arrays(ngrams: Ngrams, name: str = "the language model") -> LanguageMod
     return LanguageModel(ngrams.words, from_ngrams(ngrams), len(ngrams.levels), name)
 
 
-def is_arpa_name(path: Path, half: bool) -> bool:
+def is_arpa_name(path: Path, bits: int) -> bool:
     """Whether `save` writes ARPA under this name. Raises if it could write nothing."""
     compressed = path.suffix.lower() in COMPRESSORS
     is_arpa = (path.with_suffix("") if compressed else path).suffix.lower() == ".arpa"
     if compressed and not is_arpa:
         raise InputError(f"{path}: only ARPA output can be compressed; name it NAME.arpa{path.suffix}")
-    if is_arpa and half:
-        raise InputError(f"{path}: --half applies to the memory-mapped format, not to ARPA")
+    if is_arpa and bits != 32:
+        raise InputError(f"{path}: --half and --quantize apply to the memory-mapped format, not to ARPA")
     if not is_arpa and path.exists() and path.stat().st_size and not _start(path).startswith(native.MAGIC):
         raise InputError(f"{path}: it exists and is not a language model of this kind, so it is not replaced")
     return is_arpa
@@ -49,13 +49,13 @@ def _start(path: Path) -> bytes:
         return file.read(len(native.MAGIC))
 
 
-def save(ngrams: Ngrams, path: PathLike, half: bool = False) -> None:
+def save(ngrams: Ngrams, path: PathLike, bits: int = 32) -> None:
     """Write ARPA if the name ends in .arpa, .arpa.gz, .arpa.bz2 or .arpa.xz, and our own format otherwise."""
     path = Path(path)
-    is_arpa = is_arpa_name(path, half)
+    is_arpa = is_arpa_name(path, bits)
     with replacing(path) as file:
         if not is_arpa:
-            native.write(from_arrays(ngrams), file, half)
+            native.write(from_arrays(ngrams), file, bits)
         elif (stream := through_compressor(file, path, "wb")) is file:
             arpa.write(ngrams, file)
         else:

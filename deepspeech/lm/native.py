@@ -10,20 +10,23 @@ import numpy as np
 from deepspeech.errors import InputError
 from deepspeech.lm.model import LanguageModel
 from deepspeech.lm.ngrams import SPECIAL_WORDS
+from deepspeech.lm.packing import packed, unpacked
 from deepspeech.lm.tables import assemble, is_sound
 
 MAGIC = b"deepspeech n-grams\n"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 allows packed arrays
 HEADER_BYTES = 1024
 ALIGNMENT = 64  # bytes
 ARRAYS = ("word", "logprob", "is_state", "first_arc", "backoff", "suffix")
 TYPES = ("|u1", "<u2", "<u4", "<u8", "<f2", "<f4")
 
 
-def write(model: LanguageModel, file: BinaryIO, half: bool = False) -> None:
-    """With `half`, numbers take 16 bits where they can, and are widened when the file is loaded."""
+def write(model: LanguageModel, file: BinaryIO, bits: int = 32) -> None:
+    """With scores of 16 or 8 `bits`, other numbers are narrowed too. All are widened when the file is loaded."""
     arrays = {name: getattr(model.tables, name) for name in ARRAYS}
-    if half:
+    if bits == 8:
+        arrays = packed(arrays)
+    elif bits == 16:
         arrays |= {name: arrays[name].astype("<f2") for name in ("logprob", "backoff")}
         if len(model.words) <= 1 << 16:
             arrays["word"] = arrays["word"].astype("<u2")
@@ -49,10 +52,12 @@ def read(path: Path) -> LanguageModel:
             arrays[name] = np.frombuffer(data, TYPES[TYPES.index(dtype)], length, offset)
             offset += arrays[name].nbytes + -arrays[name].nbytes % ALIGNMENT
         words = arrays.pop("words").tobytes().decode().split("\n")
-        model = LanguageModel(words, assemble(**arrays), int(header["order"]), str(path))
+        model = LanguageModel(
+            words, assemble(**(unpacked(arrays) if "fan_out" in arrays else arrays)), int(header["order"]), str(path)
+        )
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, OverflowError) as error:
+    except (ValueError, KeyError, TypeError, IndexError, OverflowError) as error:
         raise damaged from error
     if offset != len(data) or tuple(words[:3]) != SPECIAL_WORDS or not is_sound(model.tables, len(words)):
         raise damaged

@@ -73,3 +73,17 @@ def test_text_is_normalized_and_blank_lines_are_ignored():
 def test_impossible_settings(order, prune):
     with pytest.raises(InputError):
         lm.estimate(tokenize(["a b c"]), order, prune)
+
+
+def test_a_size_keeps_the_most_useful_and_still_sums_to_one():
+    phrase, sentences = "aaz abz acz", zipf_sentences(3000)
+    corpus = tokenize(["\n".join([*sentences, *[phrase] * 8])])
+    ngrams = lm.estimate(corpus, 3, size=1500)
+    assert 1400 < sum(len(level.word) for level in ngrams.levels) <= 1500
+    model, whole = from_arrays(ngrams), from_arrays(lm.estimate(corpus, 3))
+    assert model.score(phrase) == pytest.approx(whole.score(phrase), abs=0.3)
+    for state in range(0, len(model.tables.suffix), 20):
+        total = sum(np.exp(query(model.tables, state, word)[0]) for word in range(len(model.words)) if word != START)
+        assert total == pytest.approx(1, abs=1e-4)
+    with pytest.raises(InputError, match="cannot hold"):
+        lm.estimate(corpus, 3, size=10)

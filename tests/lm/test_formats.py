@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import random
 
 import numpy as np
@@ -27,11 +28,11 @@ def test_scores_equal_kenlms(tmp_path, order):
 
 
 @pytest.mark.parametrize(
-    ("name", "half"), [("a.lm", False), ("a.lm", True), ("a.arpa.gz", False), ("a.arpa.xz", False)]
+    ("name", "bits"), [("a.lm", 32), ("a.lm", 16), ("a.lm", 8), ("a.arpa.gz", 32), ("a.arpa.xz", 32)]
 )
-def test_every_form_keeps_the_scores(tmp_path, pets_arpa, name, half):
-    lm.save(lm.estimate(tokenize(["\n".join(SENTENCES)]), 3), tmp_path / name, half)
-    assert scores(tmp_path / name) == pytest.approx(scores(pets_arpa), rel=1e-3 if half else 1e-6)
+def test_every_form_keeps_the_scores(tmp_path, pets_arpa, name, bits):
+    lm.save(lm.estimate(tokenize(["\n".join(SENTENCES)]), 3), tmp_path / name, bits)
+    assert scores(tmp_path / name) == pytest.approx(scores(pets_arpa), rel={32: 1e-6, 16: 1e-3, 8: 5e-3}[bits])
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,17 @@ def test_random_damage_is_refused_or_harmless(tmp_path, name):
 
 def test_a_newer_format_says_so(tmp_path):
     lm.save(lm.estimate(tokenize(["a b"]), 2), path := tmp_path / "a.lm")
-    path.write_bytes(path.read_bytes().replace(b'version": 1', b'version": 9'))
+    path.write_bytes(path.read_bytes().replace(b'version": 2', b'version": 9'))
     with pytest.raises(InputError, match="newer deepspeech"):
         lm.load(path)
+
+
+def test_packing_keeps_numbers_over_16_bits(tmp_path):
+    words = [a + b + c + d for a, b, c, d in itertools.product("abcdefghijklmnopq", repeat=4)]
+    ngrams = lm.estimate(tokenize([" ".join(words)]), 4)
+    for bits in (8, 32):
+        lm.save(ngrams, tmp_path / f"{bits}.lm", bits)
+    small, exact = (lm.load(tmp_path / f"{bits}.lm").tables for bits in (8, 32))
+    for ours, theirs in zip(small, exact, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=0.05)
+    assert (tmp_path / "8.lm").stat().st_size < 0.55 * (tmp_path / "32.lm").stat().st_size
