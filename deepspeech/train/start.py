@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def network_settings(config: Config, init: ModelFolder | None) -> dict[str, Any]:
-    """A starting model fixes the network's shape. Only its dropout can change."""
+    """A starting model fixes the network's shape. Only its dropout can change, and its depth grow."""
     asked = asdict(config.model)
     for name, value in asked.items():
         if (isinstance(value, int) and value < 1) or (name == "dropout" and not 0 <= value < 1):
@@ -28,10 +28,12 @@ def network_settings(config: Config, init: ModelFolder | None) -> dict[str, Any]
     if init.settings.network["kind"] not in NETWORKS:
         raise InputError(f"{init.path}: only deepspeech's own networks can be fine-tuned")
     usual, stored = asdict(type(config.model)()) | {"kind": "compact"}, init.settings.network
-    for name, value in asked.items():
-        if name != "dropout" and value != usual[name] and value != stored.get(name):
+    changed = {name: value for name, value in asked.items() if value != usual[name]}
+    for name, value in changed.items():
+        grows = name == "depth" and value > stored.get(name, value)
+        if name != "dropout" and not grows and value != stored.get(name):
             raise InputError(f"model.{name}={value} conflicts with init={config.init}, which has {stored.get(name)}")
-    return stored | ({"dropout": asked["dropout"]} if asked["dropout"] != usual["dropout"] else {})
+    return stored | changed
 
 
 def starting_network(config: Config, settings: dict[str, Any], labels: list[str], init: ModelFolder | None) -> Network:
@@ -61,5 +63,5 @@ def _inherit(network: Network, labels: list[str], source: Network, source_labels
             if letters:
                 new[:, i] = old[:, [row_of[letter] for letter in letters]].mean(1)
         weights[name] = fresh
-    network.load_state_dict(weights)
+    network.load_state_dict(weights, strict=False)  # added blocks start by passing their input on
     log.info("The starting model has %d of the %d labels", len(row_of.keys() & labels), len(labels))
