@@ -8,13 +8,13 @@ from deepspeech.errors import InputError
 
 if TYPE_CHECKING:
     from deepspeech import decode, lm
-    from deepspeech.recognize import Recognizer, Segment, Transcript, Word
+    from deepspeech.recognize import Recognizer, Segment, Stream, Transcript, Word
 
 # conf/ and data_prep/ install inside the package. In a checkout they lie beside it, and `python -m` runs from there.
 if (Path(__file__).parents[1] / "conf/train.yaml").exists():
     __path__.append(str(Path(__file__).parents[1]))
 
-__all__ = ["InputError", "Recognizer", "Segment", "Transcript", "Word", "decode", "lm"]
+__all__ = ["InputError", "Recognizer", "Segment", "Stream", "Transcript", "Word", "decode", "lm"]
 
 
 def __getattr__(name: str) -> Any:

@@ -18,10 +18,11 @@ from deepspeech.errors import InputError, first_line
 from deepspeech.files import ASSETS, PathLike, naming_errors, replacing
 from deepspeech.text import check_labels
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 allows int8 weights and exported networks
 SETTINGS, WEIGHTS, GRAPH = "model.json", "weights.safetensors", "network.onnx"
 BUNDLED = "bundled"  # stands for the English model that ships with the package, or for its language model
 HUB = "hub"  # the kind of network that a folder only names
+EXPORTED = "exported"  # the kind that only its graph defines
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,14 @@ class ModelFolder:
         return [] if self.settings.network["kind"] == HUB else [self.path / WEIGHTS, self.path / GRAPH]
 
     def weights(self) -> dict[str, np.ndarray]:
-        """In float32, however they are stored."""
+        """In int8 where they are stored so, and else in float32."""
         with naming_errors(self.path / WEIGHTS):
             data = (self.path / WEIGHTS).read_bytes()
         try:
-            weights = {name: array.astype(np.float32) for name, array in safetensors.numpy.load(data).items()}
+            stored = safetensors.numpy.load(data)
         except (safetensors.SafetensorError, KeyError, TypeError) as error:
             raise InputError(f"{self.path / WEIGHTS}: the file is cut short or damaged") from error
+        weights = {name: x if x.dtype == np.int8 else x.astype(np.float32, copy=False) for name, x in stored.items()}
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise InputError(f"{self.path / WEIGHTS}: the weights include NaN or infinity")
         return weights

@@ -14,8 +14,10 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Like `map`. Unlike an executor's, it takes only a few items ahead of the results."""
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int, ahead: int | None = None
+) -> Iterator[Result]:
+    """Like `map`. Unlike an executor's, it takes only a few items, or `ahead`, before it waits for a result."""
     if threads == 1:
         yield from map(function, items)
         return
@@ -24,7 +26,7 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threa
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            while pending and (len(pending) > 3 * threads or pending[0].done()):
+            while pending and (len(pending) > (ahead or 3 * threads) or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

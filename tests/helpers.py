@@ -56,3 +56,13 @@ def spoken(text, labels=LABELS, sure=0.99):
             row[[labels.index(label) for label in shares]] = list(shares.values())
             frames.append(row)
     return np.log(np.array(frames, np.float32))
+
+
+def repeated(samples, times, pause):
+    """With `pause` seconds of faint hiss after each."""
+    hiss = np.random.default_rng(0).normal(0, 1e-4, round(pause * RATE)).astype(np.float32)
+    return np.tile(np.concatenate([samples, hiss]), times)
+
+
+def pcm(samples):
+    return (32767 * samples.clip(-1, 1)).astype("<i2").tobytes()

@@ -76,3 +76,21 @@ def test_arrays_are_scaled_and_resampled():
 def test_bad_sources(source, cause):
     with pytest.raises(InputError, match=cause):
         audio.read(source)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.m4a", "aac"), ("a.ogg", "libopus"), ("a.flac", "flac")])
+def test_what_is_lost_is_named_and_later_times_hold(tmp_path, name, codec):
+    hiss = np.random.default_rng(0).normal(0, 0.01, 12 * RATE).astype(np.float32)
+    path = encode(tmp_path / name, hiss + np.pad(tone(1), (10 * RATE, RATE)), codec)
+    data, reader = bytearray(path.read_bytes()), audio.Reader(path)
+    data[len(data) // 3 : len(data) // 3 + 9000] = b"\xff" * 9000
+    path.write_bytes(data)
+    samples = np.concatenate([block for track in reader.tracks() for block in track])
+    assert 7 + np.argmax(samples[7 * RATE :] > 0.3) / RATE == pytest.approx(10, abs=0.1)
+    assert 2.5 < reader.lost[0][0] < reader.lost[-1][1] < 7
+
+
+def test_bad_samples_in_a_file_lose_only_themselves(tmp_path):
+    samples = tone(2)
+    samples[RATE] = np.nan
+    assert audio.read(write_wav(tmp_path / "a.wav", samples, subtype="FLOAT")) == pytest.approx(np.nan_to_num(samples))

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from deepspeech.cli import align, data, evaluate, lm, train, transcribe, tune
+from deepspeech.cli import align, data, evaluate, export, lm, serve, stream, train, transcribe, tune
 from deepspeech.cli.options import group
 from deepspeech.errors import InputError
 
@@ -16,11 +16,14 @@ HYDRA_ARGUMENTS = {"allow_extra_args": True, "ignore_unknown_options": True, "he
 
 app = group("Speech recognition that you can train on your own recordings.")
 app.command()(transcribe.transcribe)
+app.command()(stream.stream)
+app.command()(serve.serve)
 app.command()(evaluate.evaluate)
 app.command(context_settings=HYDRA_ARGUMENTS)(train.train)
 app.command(context_settings=HYDRA_ARGUMENTS)(train.augment)
 app.command()(align.align)
 app.command()(tune.tune)
+app.command()(export.export)
 app.add_typer(lm.app, name="lm")
 app.add_typer(data.app, name="data")
 

@@ -2,13 +2,16 @@ import logging
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from deepspeech.cli.options import Format, OpenRecognizer, check_format, protect_inputs, with_recognizer
 from deepspeech.errors import InputError
+
+if TYPE_CHECKING:
+    from deepspeech.recognize import Transcript
 
 STANDARD_INPUT = Path("-")
 log = logging.getLogger(__name__)
@@ -22,11 +25,14 @@ def transcribe(
     ],
     kind: Format = "txt",
     output_dir: Annotated[Path | None, Option(help="Write a file for each input here, instead of printing.")] = None,
+    split_channels: Annotated[bool, Option("--split-channels", help="Transcribe each channel apart.")] = False,
 ) -> None:
     """Turn recordings into text."""
+    from deepspeech.audio import Reader
     from deepspeech.files import replacing
-    from deepspeech.progress import tracked
+    from deepspeech.progress import progress_bar
     from deepspeech.recognize.formats import FORMATS, as_json
+    from deepspeech.recognize.pipeline import Recording
     from deepspeech.text import as_cell
 
     check_format(kind)
@@ -45,23 +51,39 @@ def transcribe(
     elif len(paths) > 1 and kind not in ("txt", "json"):
         raise InputError(f"--format {kind} needs --output-dir when there are several recordings")
 
-    sources = (sys.stdin.buffer if path == STANDARD_INPUT else path for path in paths)
-    failed = False
-    for i, result in enumerate(tracked(open_recognizer().transcribe_many(sources), len(paths), "Transcribing")):
-        if isinstance(result, InputError):
-            log.error("%s", result)
-            failed = True
-        elif output_dir:
+    def finish(i: int, transcript: "Transcript") -> None:
+        if output_dir:
             with replacing(outputs[i]) as file:
-                file.write(FORMATS[kind](result).encode())
+                file.write(FORMATS[kind](transcript).encode())
         elif kind == "json":
-            print(as_json(result, file=str(paths[i])), end="", flush=True)
+            print(as_json(transcript, file=str(paths[i])), end="", flush=True)
+        elif kind == "txt":
+            lines = [""] if begun else [prefix(i) + line for line in FORMATS[kind](transcript).split("\n")[:-1]]
+            print("\n".join(lines), flush=True)
         else:
-            print(
-                (f"{as_cell(str(paths[i]))}\t" if paths != files[:1] else "") + FORMATS[kind](result),
-                end="",
-                flush=True,
-            )
+            print(FORMATS[kind](transcript), end="", flush=True)
+
+    def prefix(i: int) -> str:
+        return f"{as_cell(str(paths[i]))}\t" if paths != files[:1] else ""
+
+    recognizer, live = open_recognizer(), kind == "txt" and not output_dir and not split_channels
+    readers = (Reader(sys.stdin.buffer if path == STANDARD_INPUT else path) for path in paths)
+    done, begun, failed = 0, False, False  # `begun`: part of a line has been printed
+    with progress_bar("Transcribing") as report:
+        for update in recognizer.follow(Recording.of(reader, split_channels) for reader in readers):
+            if isinstance(update, InputError):
+                print(end="\n" * begun)
+                log.error("%s", update)
+                failed = True
+            elif update.transcript:
+                finish(done, update.transcript)
+            else:
+                if live and update.segment:
+                    print((recognizer.separator if begun else prefix(done)) + update.segment.text, end="", flush=True)
+                    begun = True
+                report((done + update.share) / len(paths))
+                continue
+            done, begun = done + 1, False
     raise typer.Exit(int(failed))
 
 

@@ -1,7 +1,6 @@
 """Noise recordings, joined into one long track to take excerpts from."""
 
 import logging
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +19,10 @@ log = logging.getLogger(__name__)
 def read_clips(path: Path) -> list[np.ndarray]:
     """A recording, or those under a folder in a fixed random order, each cut to its share of two hours."""
     paths = audio.find_recordings(path) if path.is_dir() else [path]
-    clips, length, blocks = [], 0, max(MAX_SECONDS // max(len(paths), 1), LEAST_SHARE) // audio.BLOCK_SECONDS
+    clips, length, share = [], 0, max(MAX_SECONDS // max(len(paths), 1), LEAST_SHARE)
     for i in np.random.default_rng(0).permutation(len(paths)):
         try:
-            clips.append(np.concatenate([np.zeros(0, np.float32), *islice(audio.read_blocks(paths[i]), blocks)]))
+            clips.append(_opening(paths[i], share))
         except InputError as error:
             if paths[i] == path:
                 raise
@@ -33,6 +32,15 @@ def read_clips(path: Path) -> list[np.ndarray]:
         if length > MAX_SECONDS * SAMPLE_RATE:
             break
     return clips
+
+
+def _opening(path: Path, seconds: int) -> np.ndarray:
+    blocks, length = [np.zeros(0, np.float32)], 0
+    for block in audio.read_blocks(path):
+        blocks.append(block)
+        if (length := length + len(block)) >= seconds * SAMPLE_RATE:
+            break
+    return np.concatenate(blocks)
 
 
 def read_noise(path: Path, like: Path | None = None, tolerance: float = 0.0) -> np.ndarray:

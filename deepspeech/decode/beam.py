@@ -57,15 +57,14 @@ class BeamDecoder:
         self.labels = list(labels)
         check_labels(self.labels)
         self.lm = lm if lm is None or isinstance(lm, LanguageModel) else load(lm)
-        self.nbest = nbest
-        model, phrases = self.lm or _no_lm(), [hotwords] if isinstance(hotwords, str) else list(hotwords)
-        if beam * nbest == 1 and not (self.lm or phrases) and label_threshold is None:
-            label_threshold = 1e-6  # only each frame's best label: this is greedy decoding
-        self._limits = _limits(self.labels.index(BLANK), beam, nbest, max_labels, beam_threshold, label_threshold)
+        self.nbest, self._boost = nbest, hotword_boost
+        self._phrases = [hotwords] if isinstance(hotwords, str) else list(hotwords)
+        self._pruning = (beam, max_labels, beam_threshold, label_threshold)
+        model = self.lm or _no_lm()
         self._scorer = Scorer(
             model.tables,
             build_lexicon(model, self.labels),
-            build_hotwords(phrases, self.labels, hotword_boost),
+            build_hotwords(self._phrases, self.labels, hotword_boost),
             alpha=0.0,
             beta=0.0,
             unknown_word=unknown_word(self.lm) if self.lm else 0.0,
@@ -83,6 +82,13 @@ class BeamDecoder:
         twin._set_weights(alpha, beta)
         return twin
 
+    def with_options(self, hotwords: Sequence[str] = (), nbest: int | None = None) -> "BeamDecoder":
+        """The same decoder with more hot words or another `nbest`, at no cost in loading."""
+        twin = copy(self)
+        twin.nbest, twin._phrases = self.nbest if nbest is None else nbest, [*self._phrases, *hotwords]
+        twin._scorer = self._scorer._replace(hotwords=build_hotwords(twin._phrases, self.labels, self._boost))
+        return twin.with_weights(self.alpha, self.beta)
+
     def _set_weights(self, alpha: float, beta: float) -> None:
         if not (0 <= alpha <= MAX_WEIGHT and abs(beta) <= MAX_WEIGHT):
             raise InputError(
@@ -90,8 +96,11 @@ class BeamDecoder:
             )
         self.alpha, self.beta = float(alpha), float(beta)
         self._scorer = self._scorer._replace(alpha=self.alpha, beta=self.beta)
-        prunes = self._limits.floor > 0
-        self._limits = self._limits._replace(split_unknown=prunes and self.lm is not None and alpha > 0)
+        beam, max_labels, beam_threshold, label_threshold = self._pruning
+        if beam * self.nbest == 1 and not (self.lm or self._phrases) and label_threshold is None:
+            label_threshold = 1e-6  # only each frame's best label: this is greedy decoding
+        limits = _limits(self.labels.index(BLANK), beam, self.nbest, max_labels, beam_threshold, label_threshold)
+        self._limits = limits._replace(split_unknown=limits.floor > 0 and self.lm is not None and alpha > 0)
 
     def decode(self, log_probs: Any) -> list[Hypothesis]:
         """Up to `nbest` hypotheses for [frames, labels] log-probabilities or logits, best first."""

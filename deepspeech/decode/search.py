@@ -165,7 +165,9 @@ def _fill_pool(scorer: Scorer, limits: Limits, work: Work, labels: int) -> tuple
                 extend(scorer, new, label)
                 new.blank, new.voiced, new.fresh = 0.0, paths * probs[label] * _exp(new.weight - prefix.weight), True
             if _mass(new) >= cutoff and _mass(new) > 0.0:
-                cutoff = max(cutoff, _mass(new) * limits.floor)
+                # A hot phrase's credit may be taken back, so it must not push the text without it off the beam.
+                credit = scorer.hotwords.credit[new.hot]
+                cutoff = max(cutoff, _mass(new) * limits.floor * (_exp(-credit) if credit else 1.0))
                 if _admit(work, size, limits.rivals):
                     cutoff = max(cutoff, _offer(work.heap, size, _mass(new)))
                     size += 1

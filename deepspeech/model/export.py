@@ -13,7 +13,8 @@ from torch import Tensor, nn
 
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.errors import InputError, first_line
-from deepspeech.folder import WEIGHTS, ModelFolder, Settings, write_folder
+from deepspeech.folder import EXPORTED, WEIGHTS, ModelFolder, Settings, write_folder
+from deepspeech.int8 import dequantized
 from deepspeech.kernels.scan import CLIP
 from deepspeech.model import build_network
 from deepspeech.model.features import HOP
@@ -24,7 +25,9 @@ PLACEHOLDER = "deepspeech"  # the domain of the node that stands for a recurrenc
 
 
 def load_network(folder: ModelFolder) -> Network:
-    weights = {name: torch.from_numpy(array) for name, array in folder.weights().items()}
+    if folder.settings.network["kind"] == EXPORTED:
+        raise InputError(f"{folder.path}: an exported model runs on the CPU only; on a GPU, name its source")
+    weights = {name: torch.from_numpy(array) for name, array in dequantized(folder.weights()).items()}
     try:
         network = build_network(folder.settings.network, len(folder.settings.labels))
         network.load_state_dict(weights)
@@ -36,7 +39,7 @@ def load_network(folder: ModelFolder) -> Network:
 def save_network(network: Network, settings: Settings, path: Path, dtype: torch.dtype = torch.float32) -> ModelFolder:
     network = copy.deepcopy(network).cpu().eval()
     weights = {name: tensor.to(dtype).contiguous().numpy() for name, tensor in network.state_dict().items()}
-    return write_folder(path, settings, weights, export_graph(network))
+    return write_folder(path, settings, weights, export_graph(_OneClip(network), network.features.bins))
 
 
 class _OneClip(nn.Module):
@@ -63,14 +66,17 @@ def _traced_recurrence(x: Tensor, weights: Tensor) -> Tensor:
     return turned(states[:, :, 0])[None]
 
 
-def export_graph(network: Network) -> bytes:
-    """A graph from `samples` and `centre` to `log_probs` and `mean_spectrum`. It only names its weights."""
+def export_graph(clip: nn.Module, bins: int) -> bytes:
+    """A graph from `samples` and `centre` to `log_probs` and `mean_spectrum`.
+
+    It only names its weights, which are those of `clip.network`.
+    """
     import onnx
 
     with _quiet():
         program = torch.onnx.export(
-            _OneClip(network).eval(),
-            (torch.zeros(SAMPLE_RATE + 3 * HOP + 1), torch.zeros(network.features.bins)),
+            clip.eval(),
+            (torch.zeros(SAMPLE_RATE + 3 * HOP + 1), torch.zeros(bins)),
             input_names=["samples", "centre"],
             output_names=["log_probs", "mean_spectrum"],
             dynamic_shapes=({0: torch.export.Dim.DYNAMIC}, None),
@@ -80,7 +86,7 @@ def export_graph(network: Network) -> bytes:
         )
     assert program is not None
     model: Any = program.model_proto
-    stored = {f"network.{name}": name for name in network.state_dict()}
+    stored = {name: name.removeprefix("network.") for name in clip.state_dict()}
     for tensor in model.graph.initializer:
         if tensor.name in stored:
             tensor.name = stored[tensor.name]

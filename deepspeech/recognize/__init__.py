@@ -1,6 +1,7 @@
 """Recognition: audio blocks -> pieces -> acoustic back end -> log-probabilities -> decoder -> transcript."""
 
 from deepspeech.recognize.recognizer import Recognizer
+from deepspeech.recognize.stream import Stream
 from deepspeech.recognize.transcript import Segment, Transcript, Word
 
-__all__ = ["Recognizer", "Segment", "Transcript", "Word"]
+__all__ = ["Recognizer", "Segment", "Stream", "Transcript", "Word"]

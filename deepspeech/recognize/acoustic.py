@@ -2,16 +2,19 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from deepspeech.errors import InputError, require_extra
 from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, HUB, SETTINGS, ModelFolder, Settings
+from deepspeech.recognize.segmenter import WHOLE
 
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+Clip = tuple[np.ndarray, np.ndarray | None]  # samples, and the speaker's mean spectrum if it is known
 
 
 class Heard(NamedTuple):
@@ -21,6 +24,8 @@ class Heard(NamedTuple):
     end: float
     log_probs: np.ndarray
     mean: np.ndarray
+    keep: tuple[float, float] = WHOLE  # seconds; the words outside belong to another piece
+    channel: int | None = None  # from 1, where channels are taken apart
 
 
 class Acoustic(Protocol):
@@ -29,6 +34,13 @@ class Acoustic(Protocol):
 
     def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """[frames, labels] log-probabilities, and the clip's mean spectrum. `centre` is a speaker's mean."""
+
+
+@runtime_checkable
+class Batching(Protocol):
+    """A back end that is faster on many clips at once."""
+
+    def many(self, clips: Sequence[Clip]) -> list[tuple[np.ndarray, np.ndarray]]: ...
 
 
 def open_model(model: PathLike | None, device: str, threads: int | None) -> tuple[Acoustic, ModelFolder | None]:

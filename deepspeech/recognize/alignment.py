@@ -21,7 +21,9 @@ def align_words(pieces: Sequence[Heard], text: str, settings: Settings) -> list[
     log_probs, times = [seam[:0]], [np.zeros((0, 3))]
     for number, piece in enumerate(pieces):  # the network writes no space at a piece's end, so a frame is added for it
         edges = np.minimum(piece.start + step * np.arange(len(piece.log_probs) + 2), piece.end)
-        log_probs += [piece.log_probs, seam]
+        first, stop = np.searchsorted(edges[:-2], piece.keep)
+        edges = edges[first : stop + 2]
+        log_probs += [piece.log_probs[first:stop], seam]
         times.append(np.column_stack([edges[:-1], edges[1:], np.full(len(edges) - 1, number)]))
     starts, ends, numbers = np.concatenate(times).T
 

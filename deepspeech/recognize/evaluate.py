@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -14,8 +14,8 @@ from deepspeech.data.clips import ClipReader
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.progress import tracked
-from deepspeech.recognize.acoustic import Heard
-from deepspeech.recognize.recognizer import Recognizer, Recording
+from deepspeech.recognize.pipeline import Recording
+from deepspeech.recognize.recognizer import Recognizer
 from deepspeech.recognize.scoring import Errors, character_errors, confidence_interval, count_errors, total
 
 Result = TypeVar("Result")
@@ -58,12 +58,12 @@ class Evaluation:
 
 def evaluate(recognizer: Recognizer, utterances: Sequence[Utterance], distort: Distortion | None = None) -> Evaluation:
     started, rows, audio_seconds = time.perf_counter(), [], 0.0
-    for i, segments, duration in scan_utterances(recognizer, utterances, recognizer.decode, distort):
-        reference, hypothesis = reference_text(recognizer, utterances[i]), recognizer.assemble(segments, duration).text
+    for i, transcript in scan_utterances(recognizer, utterances, recognizer.transcribe_many, distort):
+        reference, hypothesis = reference_text(recognizer, utterances[i]), transcript.text
         rows.append(
             Scored(i, utterances[i], reference, hypothesis, count_errors(reference.split(), hypothesis.split()))
         )
-        audio_seconds += duration
+        audio_seconds += transcript.duration
     if foreign := set("".join(row.reference for row in rows)).difference("".join(recognizer.settings.labels).lower()):
         log.warning("The model cannot write %s, so each counts as an error", " ".join(sorted(foreign)[:30]))
     return Evaluation(rows, len(utterances) - len(rows), audio_seconds, time.perf_counter() - started)
@@ -76,10 +76,10 @@ def reference_text(recognizer: Recognizer, utterance: Utterance) -> str:
 def scan_utterances(
     recognizer: Recognizer,
     utterances: Sequence[Utterance],
-    finish: Callable[[Heard], Result],
+    run: Callable[[Iterable[Recording]], Iterator[Result | InputError]],
     distort: Distortion | None = None,
-) -> Iterator[tuple[int, list[Result], float]]:
-    """`Recognizer.scan` over a data set: each readable utterance's index, results and duration."""
+) -> Iterator[tuple[int, Result]]:
+    """Each readable utterance's index, and what `run` makes of it."""
     reader = ClipReader()
 
     def blocks(i: int) -> Iterator[np.ndarray]:
@@ -90,14 +90,14 @@ def scan_utterances(
 
     order = sorted(range(len(utterances)), key=lambda i: utterances[i].audio)  # a long file is then decoded once
     centres = _speaker_means(recognizer, utterances, order, blocks) if recognizer.settings.by_speaker else {}
-    outcomes = recognizer.scan((Recording(blocks(i), centres.get(utterances[i].speaker)) for i in order), finish)
+    outcomes = run(Recording([blocks(i)], centres.get(utterances[i].speaker)) for i in order)
     failures = 0
     for i, outcome in zip(order, tracked(outcomes, len(order), "Recognizing"), strict=True):
         if isinstance(outcome, InputError):
             failures += 1
             log.error("%s: %s", utterances[i].place, outcome)
         else:
-            yield i, *outcome
+            yield i, outcome
     if failures == len(utterances):
         raise InputError("none of the utterances can be read")
 
@@ -110,7 +110,7 @@ def _speaker_means(
 ) -> dict[str, np.ndarray]:
     named = [i for i in order if utterances[i].speaker]
     outcomes = recognizer.scan(
-        (Recording(blocks(i)) for i in named), lambda heard: (heard.mean, heard.end - heard.start)
+        (Recording([blocks(i)]) for i in named), lambda heard: (heard.mean, heard.end - heard.start)
     )
     pieces: dict[str, list[tuple[np.ndarray, float]]] = defaultdict(list)
     for i, outcome in zip(named, outcomes, strict=True):

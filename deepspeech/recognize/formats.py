@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
-from deepspeech.recognize.transcript import Transcript, Word, split_at_pauses
+from deepspeech.recognize.transcript import Segment, Transcript, Word, split_at_pauses
 from deepspeech.text import as_cell
 
 LINE = 42  # characters
@@ -14,16 +14,30 @@ CUE_PAUSE, CUE_SECONDS = 0.6, 7.0
 
 
 def as_txt(transcript: Transcript) -> str:
+    if _has_channels(transcript):
+        return "".join(f"{_label(segment)}{segment.text}\n" for segment in transcript.segments)
     return transcript.text + "\n"
 
 
 def as_json(transcript: Transcript, **more: str) -> str:
-    return json.dumps(more | asdict(transcript), ensure_ascii=False) + "\n"
+    segments = list(map(segment_fields, transcript.segments))
+    fields = {"text": transcript.text, "segments": segments, "duration": transcript.duration}
+    return json.dumps(more | fields | ({"lost": transcript.lost} if transcript.lost else {}), ensure_ascii=False) + "\n"
+
+
+def segment_fields(segment: Segment) -> dict[str, Any]:
+    fields = {"text": segment.text, "start": segment.start, "end": segment.end, "words": list(map(vars, segment.words))}
+    return fields | ({"channel": segment.channel} if segment.channel else {})
 
 
 def as_tsv(transcript: Transcript) -> str:
-    rows = (f"{w.start:.3f}\t{w.end:.3f}\t{w.confidence:.3f}\t{as_cell(w.text)}\n" for w in transcript.words)
-    return "start\tend\tconfidence\tword\n" + "".join(rows)
+    rows = [["start", "end", "confidence", "word", "channel"]] + [
+        [f"{word.start:.3f}", f"{word.end:.3f}", f"{word.confidence:.3f}", as_cell(word.text), str(segment.channel)]
+        for segment in transcript.segments
+        for word in segment.words
+    ]
+    columns = 4 + _has_channels(transcript)
+    return "".join("\t".join(row[:columns]) + "\n" for row in rows)
 
 
 def as_srt(transcript: Transcript) -> str:
@@ -44,25 +58,36 @@ FORMATS: dict[str, Callable[[Transcript], str]] = {
 }
 
 
+def _has_channels(transcript: Transcript) -> bool:
+    return any(segment.channel for segment in transcript.segments)
+
+
+def _label(segment: Segment) -> str:
+    return f"[{segment.channel}] " if segment.channel else ""
+
+
 def _cues(transcript: Transcript, point: str) -> Iterator[tuple[str, str]]:
+    cues = []
     for segment in transcript.segments:
         separator = " " if " " in segment.text else ""
-        for words in split_at_pauses(segment.words, partial(_fits, separator=separator)):
-            times = f"{_clock(words[0].start, point)} --> {_clock(words[-1].end, point)}"
-            yield times, "\n".join(_lines(words, separator))
+        lines = partial(_lines, separator=separator, label=_label(segment))
+        for words in split_at_pauses(segment.words, partial(_fits, lines=lines)):
+            cues.append((words[0].start, words[-1].end, "\n".join(lines(words))))
+    for start, end, text in sorted(cues):
+        yield f"{_clock(start, point)} --> {_clock(end, point)}", text
 
 
-def _fits(words: Sequence[Word], separator: str) -> bool:
+def _fits(words: Sequence[Word], lines: Callable[[Sequence[Word]], list[str]]) -> bool:
     return (
         words[-1].end - words[0].start <= CUE_SECONDS
         and all(after.start - before.end < CUE_PAUSE for before, after in pairwise(words))
-        and max(map(len, _lines(words, separator))) <= LINE
+        and max(map(len, lines(words))) <= LINE
     )
 
 
-def _lines(words: Sequence[Word], separator: str) -> list[str]:
+def _lines(words: Sequence[Word], separator: str, label: str) -> list[str]:
     """One line if that is enough, and else the two most even."""
-    texts = [word.text for word in words]
+    texts = [label + words[0].text, *(word.text for word in words[1:])]
     if len(separator.join(texts)) <= LINE or len(texts) == 1:
         return [separator.join(texts)]
     halves = ([separator.join(texts[:i]), separator.join(texts[i:])] for i in range(1, len(texts)))

@@ -1,33 +1,34 @@
 """The class that turns recordings into text."""
 
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from deepspeech import audio
-from deepspeech.audio import SAMPLE_RATE, Source
-from deepspeech.decode import BeamDecoder
+from deepspeech.audio import SAMPLE_RATE, Reader, Source
+from deepspeech.decode import BeamDecoder, Hypothesis
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, ModelFolder
-from deepspeech.parallel import available_cores, ordered_map
+from deepspeech.parallel import available_cores
 from deepspeech.recognize.acoustic import Heard, open_model
 from deepspeech.recognize.alignment import align_words
-from deepspeech.recognize.segmenter import Piece, find_pieces
-from deepspeech.recognize.transcript import Segment, Transcript, Word
+from deepspeech.recognize.pipeline import Recording, run_pipeline
+from deepspeech.recognize.stream import Stream
+from deepspeech.recognize.transcript import Alternative, Segment, Transcript, Word
 from deepspeech.text import SPACE, normalize
 
 OWN_LM, NO_LM = "model", "none"
 Result = TypeVar("Result")
 
 
-class Recording(NamedTuple):
-    """One input, as `Recognizer.scan` takes it."""
-
-    blocks: Iterable[np.ndarray]
-    centre: np.ndarray | None = None  # the speaker's mean spectrum
+class Update(NamedTuple):
+    segment: Segment | None  # newly recognized
+    share: float  # of the recording that is done, as far as its header tells
+    transcript: Transcript | None  # once all is
 
 
 class Recognizer:
@@ -35,7 +36,7 @@ class Recognizer:
 
     `model` is a model folder or a Hugging Face name; the default is the bundled English model. `lm` is
     a file, "bundled", or None for no language model; the default is the model's own, if it has one.
-    `beam`, `alpha`, `beta`, `hotwords` and `hotword_boost` are those of `decode.BeamDecoder`.
+    `beam`, `alpha`, `beta`, `nbest`, `hotwords` and `hotword_boost` are those of `decode.BeamDecoder`.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Recognizer:
         beam: int | None = None,
         alpha: float | None = None,
         beta: float | None = None,
+        nbest: int = 1,
         hotwords: Iterable[str] = (),
         hotword_boost: float | None = None,
         threads: int | None = None,
@@ -68,6 +70,7 @@ class Recognizer:
         self.decoder = BeamDecoder(
             self.settings.labels,
             self.lm_path,
+            nbest=nbest,
             hotwords=[self.normalize(phrase) or phrase for phrase in hotwords],
             **{name: value for name, value in given.items() if value is not None},
         )
@@ -85,18 +88,53 @@ class Recognizer:
         """Text as this model would write it."""
         return normalize(text, self.settings.language)
 
-    def transcribe(self, source: Source, sample_rate: int | None = None) -> Transcript:
+    def with_options(self, hotwords: Iterable[str] = (), nbest: int | None = None) -> "Recognizer":
+        """The same recognizer with more hot words or another `nbest`, at no cost in loading."""
+        twin = copy(self)
+        twin.decoder = self.decoder.with_options([self.normalize(phrase) or phrase for phrase in hotwords], nbest)
+        return twin
+
+    def transcribe(self, source: Source, sample_rate: int | None = None, split_channels: bool = False) -> Transcript:
         """Transcribe a path, a binary file, or an array of samples at `sample_rate` (16,000 Hz by default)."""
-        recording = Recording(audio.read_blocks(source, sample_rate))
-        return self.assemble(*_whole(*self.scan([recording], self.decode)))
+        return _whole(*self.transcribe_many([Recording.of(Reader(source, sample_rate), split_channels)]))
+
+    def segments(self, source: Source, sample_rate: int | None = None) -> Iterator[Segment]:
+        """`transcribe`, giving each segment as soon as it is recognized."""
+        for update in self.follow([Recording.of(Reader(source, sample_rate))]):
+            if segment := _whole(update).segment:
+                yield segment
 
     def transcribe_many(self, sources: Iterable[Source | Recording]) -> Iterator[Transcript | InputError]:
         """Transcribe in order, on all cores. A source that cannot be read gives its error and stops no other."""
         if isinstance(sources, str):
             raise InputError("transcribe_many takes a list of sources; for one, call transcribe")
-        recordings = (item if isinstance(item, Recording) else Recording(audio.read_blocks(item)) for item in sources)
-        for outcome in self.scan(recordings, self.decode):
-            yield outcome if isinstance(outcome, InputError) else self.assemble(*outcome)
+        for update in self.follow(x if isinstance(x, Recording) else Recording.of(Reader(x)) for x in sources):
+            if outcome := update if isinstance(update, InputError) else update.transcript:
+                yield outcome
+
+    def follow(self, recordings: Iterable[Recording]) -> Iterator[Update | InputError]:
+        """Each recording's progress. Its last item has its transcript, or is its error."""
+        segments: list[Segment] = []
+        for step in run_pipeline(self.acoustic, recordings, self.decode, self.threads):
+            if isinstance(step, InputError):
+                segments = []
+                yield step
+            elif step.is_last:
+                transcript, segments = Transcript.of(segments, self.separator, step.position), []
+                reader = step.recording.reader
+                yield Update(None, 1.0, replace(transcript, lost=tuple(reader.lost if reader else ())))
+            else:
+                spoken = [segment for segment in step.results if segment.words]
+                segments += spoken
+                yield Update(spoken[0] if spoken else None, step.share, None)
+
+    def stream(self, sample_rate: int = SAMPLE_RATE) -> Stream:
+        """Start recognizing live audio."""
+        return Stream(self.acoustic, self.decode, sample_rate)
+
+    def warm_up(self) -> None:
+        """Load or compile the search now, so that the first audio does not wait for it."""
+        self.decoder.decode(np.zeros((1, len(self.settings.labels))))
 
     def align(self, source: Source, text: str, sample_rate: int | None = None) -> Transcript:
         """Find where each word of a known text is spoken. Words outside the alphabet go by their transliteration."""
@@ -106,56 +144,41 @@ class Recognizer:
 
     def align_normalized(self, source: Source, text: str, sample_rate: int | None = None) -> Transcript:
         """`align`, for text that its own language's rules have normalized, which may not be the model's."""
-        recording = Recording(audio.read_blocks(source, sample_rate))
-        pieces, duration = _whole(*self.scan([recording], lambda heard: heard))
-        return self.assemble(map(self.segment, align_words(pieces, text, self.settings)), duration)
+        pieces, duration = _whole(*self.scan([Recording.of(Reader(source, sample_rate))], lambda heard: heard))
+        segments = (Segment.of(words, self.separator) for words in align_words(pieces, text, self.settings))
+        return Transcript.of(segments, self.separator, duration)
 
     def scan(
-        self,
-        recordings: Iterable[Recording],
-        finish: Callable[[Heard], Result],
+        self, recordings: Iterable[Recording], finish: Callable[[Heard], Result]
     ) -> Iterator[tuple[list[Result], float] | InputError]:
-        """For each recording, what `finish` makes of each of its pieces, and its duration; or why it is unreadable.
-
-        Audio is read on this thread while others run the network and `finish`, a few pieces ahead at most.
-        """
-
-        def pieces() -> Iterator[tuple[Piece | InputError, np.ndarray | None]]:
-            for blocks, centre in recordings:
-                try:
-                    yield from ((piece, centre) for piece in find_pieces(blocks))
-                except InputError as error:
-                    yield error, None
-
-        def work(job: tuple[Piece | InputError, np.ndarray | None]) -> tuple[float, list[Result]] | InputError:
-            piece, centre = job
-            if isinstance(piece, InputError):
-                return piece
-            start, end = piece.start / SAMPLE_RATE, (piece.start + len(piece.samples)) / SAMPLE_RATE
-            return end, [finish(Heard(start, end, *self.acoustic(piece.samples, centre)))] if end > start else []
-
+        """For each recording, what `finish` makes of each of its pieces, and its duration; or why it is unreadable."""
         results: list[Result] = []
-        for done in ordered_map(work, pieces(), self.threads if self.acoustic.one_core else 1):
-            if not isinstance(done, InputError) and done[1]:
-                results += done[1]
-            else:
-                yield done if isinstance(done, InputError) else (results, done[0])
+        for step in run_pipeline(self.acoustic, recordings, finish, self.threads):
+            if isinstance(step, InputError) or step.is_last:
+                yield step if isinstance(step, InputError) else (results, step.position)
                 results = []
+            else:
+                results += step.results
 
-    def decode(self, heard: Heard) -> Segment:
+    def decode(self, heard: Heard, decoder: BeamDecoder | None = None) -> Segment:
         def seconds(frame: int) -> float:
             return min(heard.start + frame * self.settings.frame_seconds, heard.end)
 
-        spans = self.decoder.decode(heard.log_probs)[0].words
-        return self.segment([Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in spans])
+        def segment(hypothesis: Hypothesis) -> Segment:
+            words = (Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in hypothesis.words)
+            kept = [word for word in words if heard.keep[0] <= (word.start + word.end) / 2 < heard.keep[1]]
+            return Segment.of(kept, self.separator, heard.channel)
 
-    def segment(self, words: list[Word]) -> Segment:
-        start, end = (words[0].start, words[-1].end) if words else (0.0, 0.0)
-        return Segment(self.separator.join(word.text for word in words), start, end, tuple(words))
-
-    def assemble(self, segments: Iterable[Segment], duration: float) -> Transcript:
-        spoken = tuple(segment for segment in segments if segment.words)
-        return Transcript(self.separator.join(segment.text for segment in spoken), spoken, duration)
+        decoder = decoder or self.decoder
+        hypotheses = decoder.decode(heard.log_probs)
+        if decoder.nbest == 1:
+            return segment(hypotheses[0])
+        distinct: dict[str, Alternative] = {}
+        for hypothesis in hypotheses:  # some differ only outside `keep`
+            alternative = Alternative(segment(hypothesis), hypothesis.score)
+            distinct.setdefault(alternative.segment.text, alternative)
+        alternatives = tuple(distinct.values())
+        return replace(alternatives[0].segment, alternatives=alternatives)
 
 
 def _whole(outcome: Result | InputError) -> Result:

@@ -4,6 +4,7 @@ The features scale each piece to one level, which would turn a room's hiss into 
 sound is dropped first. All tests are relative: a quiet recording is cut like a loud one.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,29 +15,46 @@ from deepspeech.audio import SAMPLE_RATE
 TICK = SAMPLE_RATE // 100  # samples; the lengths below are in ticks
 LONGEST, SHORTEST, EARLIEST_CUT = 3000, 10, 1000
 SMOOTHING, CUT_WIDTH = 9, 31
-LONG_PAUSE, MARGIN = 150, 50
+LONG_PAUSE, MARGIN, OVERLAP = 150, 50, 150
 RISE, DEPTH = 3.0, 50.0  # dB: sound is this far over the floor, and within this of the peak
 DIGITAL_SILENCE = -120.0  # dB
+PAUSE_DEPTH = 20.0  # dB under the speech around it
+WHOLE = (-math.inf, math.inf)
 
 
 class Piece(NamedTuple):
+    """Samples for the network. Those outside `keep` are only context: their words belong to another piece."""
+
     start: int  # samples
     samples: np.ndarray
+    keep: tuple[float, float] = WHOLE  # samples, from the start of the audio
 
 
 def find_pieces(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
-    """Pieces of up to 30 s, cut in pauses. The last is empty and marks the end of the audio."""
-    held, start = np.zeros(0, np.float32), 0
+    """Pieces of up to 30 s that meet in pauses, or overlap where there is none.
+
+    Empty pieces tell how far the audio has been read. The last piece is one of them.
+    """
+    held, start, since = np.zeros(0, np.float32), 0, -math.inf
     for block in blocks:
         held = np.concatenate([held, block])
         while len(held) > LONGEST * TICK:
-            quietness = _levels(held[: LONGEST * TICK], CUT_WIDTH)[EARLIEST_CUT : -MARGIN - CUT_WIDTH]
-            # Of pauses about as quiet as the best, the last: longer pieces give the language model more context.
-            cut = (EARLIEST_CUT + int(np.flatnonzero(quietness < quietness.min() + 1)[-1])) * TICK
-            yield from _sounding(held[:cut], start)
-            held, start = held[cut:], start + cut
-    yield from _sounding(held, start)
+            cut, overlap = _best_cut(held[: LONGEST * TICK])
+            until = start + cut if overlap else math.inf
+            pieces = [piece._replace(keep=(since, until)) for piece in sounding(held[: cut + overlap], start)]
+            yield from pieces or [Piece(start + cut, held[:0])]
+            held, start, since = held[cut - overlap :], start + cut - overlap, until if overlap else -math.inf
+    yield from (piece._replace(keep=(since, math.inf)) for piece in sounding(held, start))
     yield Piece(start + len(held), held[:0])
+
+
+def _best_cut(samples: np.ndarray) -> tuple[int, int]:
+    """Where to cut, and how far each side must reach past the cut, in samples."""
+    levels = _levels(samples, CUT_WIDTH)
+    quietness = levels[EARLIEST_CUT:-OVERLAP]
+    # Of pauses about as quiet as the best, the last: longer pieces give the language model more context.
+    cut = EARLIEST_CUT + int(np.flatnonzero(quietness < quietness.min() + 1)[-1])
+    return cut * TICK, 0 if levels[cut] < np.percentile(levels, 75) - PAUSE_DEPTH else OVERLAP * TICK
 
 
 def _levels(samples: np.ndarray, width: int) -> np.ndarray:
@@ -46,7 +64,8 @@ def _levels(samples: np.ndarray, width: int) -> np.ndarray:
     return 10 * np.log10(np.convolve(power, np.full(width, 1 / width), "valid") + 1e-20)
 
 
-def _sounding(samples: np.ndarray, start: int) -> Iterator[Piece]:
+def sounding(samples: np.ndarray, start: int = 0) -> Iterator[Piece]:
+    """The stretches that rise over the steady floor, with a margin."""
     if len(samples) < SHORTEST * TICK:
         return
     levels = _levels(samples, SMOOTHING)

@@ -1,7 +1,7 @@
 """What recognition returns. Times are seconds from the start of the recording."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,19 @@ class Segment:
     start: float
     end: float
     words: tuple[Word, ...]
+    channel: int | None = None  # from 1, where channels are taken apart
+    alternatives: tuple["Alternative", ...] = field(default=(), repr=False, compare=False)  # with `nbest`; best first
+
+    @staticmethod
+    def of(words: Sequence[Word], separator: str, channel: int | None = None) -> "Segment":
+        start, end = (words[0].start, words[-1].end) if words else (0.0, 0.0)
+        return Segment(separator.join(word.text for word in words), start, end, tuple(words), channel)
+
+
+@dataclass(frozen=True)
+class Alternative:
+    segment: Segment
+    score: float  # the search's, as a natural logarithm
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,12 @@ class Transcript:
     text: str
     segments: tuple[Segment, ...]
     duration: float
+    lost: tuple[tuple[float, float], ...] = ()  # where the file is damaged: from and to
+
+    @staticmethod
+    def of(segments: Iterable[Segment], separator: str, duration: float) -> "Transcript":
+        spoken = tuple(sorted((segment for segment in segments if segment.words), key=lambda segment: segment.start))
+        return Transcript(separator.join(segment.text for segment in spoken), spoken, duration)
 
     @property
     def words(self) -> list[Word]:

@@ -1,6 +1,7 @@
 """Searching for the alpha and beta that make the fewest errors."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from deepspeech.progress import tracked
 from deepspeech.recognize.evaluate import reference_text, scan_utterances
 from deepspeech.recognize.recognizer import Recognizer
 from deepspeech.recognize.scoring import character_errors, word_errors
+from deepspeech.recognize.transcript import Transcript
 
 ALPHAS, BETAS = (0.0, 0.3, 0.6, 0.9, 1.2, 1.6, 2.2), (-2.0, -0.5, 1.0, 2.5, 4.0)
 REFINEMENTS = ((0.15, 0.75), (0.075, 0.375))  # steps in alpha and beta, around the best so far
@@ -32,14 +34,14 @@ def tune(recognizer: Recognizer, utterances: Sequence[Utterance]) -> Surface:
     """Run the network once, then search a coarse grid and two finer ones on its stored output."""
     stored = [
         (reference_text(recognizer, utterances[i]), pieces)
-        for i, pieces, _ in scan_utterances(recognizer, utterances, lambda heard: heard.log_probs)
+        for i, (pieces, _) in scan_utterances(recognizer, utterances, lambda items: recognizer.scan(items, lambda x: x))
     ]
     count = word_errors if recognizer.separator else character_errors
 
     def error_rate(weights: tuple[float, float]) -> float:
-        decode = recognizer.decoder.with_weights(*weights).decode
+        decode = partial(recognizer.decode, decoder=recognizer.decoder.with_weights(*weights))
         return count(
-            (text, recognizer.separator.join(decode(piece)[0].text for piece in pieces)) for text, pieces in stored
+            (text, Transcript.of(map(decode, pieces), recognizer.separator, 0).text) for text, pieces in stored
         ).rate
 
     errors: dict[tuple[float, float], float] = {}

@@ -185,3 +185,9 @@ def test_letters_are_words_unless_the_model_has_one_for_the_space():
         model = from_arrays(lm.estimate(tokenize([text], characters), 2))
         best = BeamDecoder(LABELS, model).decode(spoken("a b"))[0]
         assert best.lm_score == pytest.approx(model.score(scored) * LN10, abs=1e-4)
+
+
+def test_a_long_hot_phrase_that_fails_loses_no_text():
+    text = "the quick brown fox jumps over the lazy dog and runs home"
+    decoder = BeamDecoder(LABELS, hotwords=["the quick brown fox jumps over the lazy cat"])
+    assert decoder.decode(spoken(text, sure=0.9999))[0].text == text

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from deepspeech import Recognizer
+from deepspeech.recognize.onnx_backend import OnnxAcoustic
 from tests.helpers import DEMO_VALID, EXAMPLE
 
 transformers = pytest.importorskip("transformers")
@@ -46,3 +47,11 @@ def test_tuning_makes_a_folder_that_names_the_model(run, hub_folder, pets_arpa, 
     )
     assert Recognizer(tmp_path / "m").lm_path == tmp_path / "m/pets.arpa"
     assert run("transcribe", EXAMPLE, "--model", tmp_path / "m").status == 0
+
+
+def test_an_exported_model_runs_without_pytorch(run, hub_folder, speech, tmp_path):
+    assert run("export", "--model", hub_folder, "--output", tmp_path / "m").status == 0
+    exported, original = Recognizer(tmp_path / "m"), Recognizer(hub_folder)
+    assert isinstance(exported.acoustic, OnnxAcoustic)
+    for clip in (speech, speech[:4321]):
+        np.testing.assert_allclose(np.exp(exported.acoustic(clip)[0]), np.exp(original.acoustic(clip)[0]), atol=3e-3)

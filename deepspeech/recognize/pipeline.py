@@ -1,0 +1,112 @@
+"""Moving recordings through the network: audio is read on the caller's thread while others compute."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from deepspeech.audio import SAMPLE_RATE, Reader
+from deepspeech.errors import InputError
+from deepspeech.parallel import ordered_map
+from deepspeech.recognize.acoustic import Acoustic, Batching, Heard
+from deepspeech.recognize.segmenter import Piece, find_pieces
+
+GROUP_SECONDS, GROUP_PIECES = 2400, 1024  # at most, of what a batching back end gets at once to sort by length
+
+Result = TypeVar("Result")
+Output = tuple[np.ndarray, np.ndarray]
+
+
+class Recording(NamedTuple):
+    tracks: Iterable[Iterable[np.ndarray]]  # blocks of the mix, or of each channel
+    centre: np.ndarray | None = None  # the speaker's mean spectrum
+    reader: Reader | None = None
+    apart: bool = False
+
+    @staticmethod
+    def of(reader: Reader, apart: bool = False) -> "Recording":
+        return Recording(reader.tracks(apart), None, reader, apart)
+
+
+class Step(NamedTuple, Generic[Result]):
+    recording: Recording
+    track: int
+    position: float  # seconds; in the last step, the duration
+    results: list[Result]  # one, or none where the audio is silent
+    is_last: bool
+
+    @property
+    def share(self) -> float:
+        reader = self.recording.reader
+        if not reader or not reader.stated_seconds:
+            return 0.0
+        tracks = reader.channels if self.recording.apart else 1
+        return (self.track + min(self.position / reader.stated_seconds, 1)) / tracks
+
+
+class _Job(NamedTuple):
+    recording: Recording
+    track: int
+    piece: Piece
+    is_last: bool = False
+    output: Output | None = None
+
+
+def run_pipeline(
+    acoustic: Acoustic, recordings: Iterable[Recording], finish: Callable[[Heard], Result], threads: int
+) -> Iterator[Step[Result] | InputError]:
+    """A step for each piece, in order. A recording ends with a last step, or with why it cannot be read."""
+
+    def work(job: _Job | InputError) -> Step[Result] | InputError:
+        if isinstance(job, InputError):
+            return job
+        recording, track, piece, is_last, output = job
+        results = []
+        if len(piece.samples):
+            output = output or acoustic(piece.samples, recording.centre)
+            results.append(finish(heard_in(piece, output, track + 1 if recording.apart else None)))
+        return Step(recording, track, (piece.start + len(piece.samples)) / SAMPLE_RATE, results, is_last)
+
+    jobs = _jobs(recordings)
+    if not isinstance(acoustic, Batching):
+        return ordered_map(work, jobs, threads if acoustic.one_core else 1)
+    # With two groups in hand, the device runs one while the search finishes the other.
+    groups = ordered_map(lambda group: _run_group(acoustic, group), _groups(jobs), 2, ahead=1)
+    return ordered_map(work, chain.from_iterable(groups), threads)
+
+
+def heard_in(piece: Piece, output: Output, channel: int | None = None) -> Heard:
+    start, end, since, until = (x / SAMPLE_RATE for x in (piece.start, piece.start + len(piece.samples), *piece.keep))
+    return Heard(start, end, *output, (since, until), channel)
+
+
+def _jobs(recordings: Iterable[Recording]) -> Iterator[_Job | InputError]:
+    for recording in recordings:
+        try:
+            for track, blocks in enumerate(recording.tracks):
+                for piece in find_pieces(blocks):
+                    job = _Job(recording, track, piece)
+                    yield job
+            yield job._replace(is_last=True)
+        except InputError as error:
+            yield error
+
+
+def _groups(jobs: Iterable[_Job | InputError]) -> Iterator[list[_Job | InputError]]:
+    group, samples = [], 0
+    for job in jobs:
+        group.append(job)
+        samples += 0 if isinstance(job, InputError) else len(job.piece.samples)
+        if samples >= GROUP_SECONDS * SAMPLE_RATE or len(group) == GROUP_PIECES:
+            yield group
+            group, samples = [], 0
+    yield group
+
+
+def _run_group(acoustic: Batching, group: list[_Job | InputError]) -> list[_Job | InputError]:
+    loud = {i: job for i, job in enumerate(group) if isinstance(job, _Job) and len(job.piece.samples)}
+    outputs = acoustic.many([(job.piece.samples, job.recording.centre) for job in loud.values()])
+    for (i, job), output in zip(loud.items(), outputs, strict=True):
+        group[i] = job._replace(output=output)
+    return group

@@ -1,0 +1,85 @@
+"""The routes."""
+
+import json
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any
+
+from fastapi import FastAPI, Request, Response, WebSocket
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from deepspeech.recognize import Segment, Transcript, Word
+from deepspeech.serve.openai import RAW, Transcriptions
+from deepspeech.serve.service import UPLOAD, Refusal, Service
+from deepspeech.serve.uploads import limited
+from deepspeech.serve.vosk import converse
+
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; media-src blob:; img-src data:; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+MAX_WORDS_MB, MAX_SEGMENT_WORDS = 10, 1000
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPI(openapi_url=None)  # its pages would load scripts from elsewhere
+    page = {file.name: file.read_bytes() for file in (files(__package__) / "page").iterdir()}
+    app.add_exception_handler(Refusal, _refuse)
+    app.add_exception_handler(HTTPException, _refuse)
+    app.router.add_route("/v1/audio/transcriptions", Transcriptions(service), ["POST"])  # type: ignore[arg-type]
+
+    @app.websocket("/{path:path}")
+    async def stream(socket: WebSocket) -> None:
+        await converse(service, socket)
+
+    @app.get("/health")
+    async def health() -> dict[str, Any]:
+        return {"status": "ok", "needs_key": bool(service.api_key)}
+
+    @app.get("/metrics")
+    async def metrics(request: Request) -> Response:
+        service.check_key(request)
+        return Response(generate_latest(service.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/v1/models")
+    async def models(request: Request) -> dict[str, Any]:
+        service.check_key(request)
+        return {"object": "list", "data": [{"id": "deepspeech", "object": "model", "created": 0, "owned_by": "user"}]}
+
+    @app.post("/subtitles/{kind}")
+    async def subtitles(kind: str, request: Request) -> Response:
+        """For the page, which has the words already."""
+        with service.admitted(UPLOAD, request):
+            if kind not in RAW:
+                raise Refusal(404, f"the formats are {', '.join(RAW)}")
+            body = await limited(request, MAX_WORDS_MB, service.limits.idle_seconds).body()
+            async with service.turns:
+                text = await run_in_threadpool(_written, body, kind, service.recognizer.separator)
+        return Response(text, media_type=RAW[kind][1], headers=PAGE_HEADERS)
+
+    @app.get("/")
+    @app.get("/{name}")
+    async def page_file(name: str = "index.html") -> Response:
+        if name not in page:
+            raise Refusal(404, "there is no such page")
+        return Response(page[name], media_type=MEDIA_TYPES[PurePath(name).suffix], headers=PAGE_HEADERS)
+
+    return app
+
+
+def _refuse(request: Request, error: Any) -> Response:
+    return (error if isinstance(error, Refusal) else Refusal(error.status_code, error.detail)).response()
+
+
+def _written(body: bytes, kind: str, separator: str) -> bytes:
+    try:
+        groups = [[Word(str(text), float(start), float(end), 1) for text, start, end in x] for x in json.loads(body)]
+        if any(len(words) > MAX_SEGMENT_WORDS for words in groups):
+            raise Refusal(413, f"a segment has over {MAX_SEGMENT_WORDS} words")
+        return RAW[kind][0](Transcript.of((Segment.of(words, separator) for words in groups), separator, 0)).encode()
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise Refusal(400, "send a JSON list of segments, each a list of [word, start, end]") from error

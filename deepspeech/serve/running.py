@@ -1,0 +1,60 @@
+"""Listening, and stopping with all accepted work done."""
+
+import asyncio
+import logging
+import signal
+import socket
+from ipaddress import ip_address
+
+import uvicorn
+
+from deepspeech.errors import InputError
+from deepspeech.serve.app import create_app
+from deepspeech.serve.service import STREAM, Service
+
+MAX_MESSAGE_BYTES = 1 << 22  # of a WebSocket
+STREAM_GRACE = 5.0  # seconds for streams to send their last words
+log = logging.getLogger(__name__)
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, service: Service) -> None:
+        # Access logs are off, since a WebSocket's address can hold the API key.
+        config = uvicorn.Config(
+            create_app(service),
+            log_level="warning",
+            access_log=False,
+            ws_max_size=MAX_MESSAGE_BYTES,
+            ws_per_message_deflate=False,
+        )
+        super().__init__(config)
+        self._service = service
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """uvicorn lets uploads finish, but cuts WebSockets at once, so those are ended first."""
+        for server in self.servers:
+            server.close()
+        self._service.closing.set()
+        deadline = asyncio.get_running_loop().time() + STREAM_GRACE
+        while self._service.open[STREAM] and asyncio.get_running_loop().time() < deadline:
+            await asyncio.sleep(0.02)
+        await super().shutdown(sockets)
+
+
+def run(service: Service, host: str, port: int) -> None:
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}") from error
+    # Accepted sockets inherit this. Without it, a small reply can wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    service.recognizer.warm_up()
+    server, (name, port) = _Server(service), listener.getsockname()[:2]
+    for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
+        signal.signal(number, lambda number, frame: setattr(server, "should_exit", True))
+    if not service.api_key and not ip_address(name).is_loopback:
+        log.warning("Anyone who can reach this address can use the server; DEEPSPEECH_API_KEY sets a key")
+    log.info("Listening on http://%s:%d", f"[{name}]" if ":" in name else name, port)
+    with listener:
+        server.run([listener])

@@ -1,0 +1,94 @@
+"""What the endpoints share: the recognizer, the limits, the API key and the counters."""
+
+import asyncio
+import hmac
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+
+from deepspeech.errors import InputError
+from deepspeech.recognize import Recognizer
+
+MAX_HOTWORD_LETTERS = 50_000
+UPLOAD, STREAM = "upload", "stream"
+
+
+@dataclass(frozen=True)
+class Limits:
+    upload_mb: float
+    hours: float  # of one upload, decoded
+    uploads: int  # arriving, waiting or being transcribed
+    streams: int
+    idle_seconds: float = 300.0  # without a byte from a client
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str, param: str | None = None) -> None:
+        super().__init__(message)
+        self.status, self.param = status, param
+
+    @property
+    def body(self) -> dict[str, object]:
+        kind = {401: "authentication", 429: "rate_limit"}.get(self.status, "invalid_request")
+        return {"error": {"message": str(self), "type": f"{kind}_error", "param": self.param, "code": None}}
+
+    def response(self) -> JSONResponse:
+        headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}.get(self.status)
+        return JSONResponse(self.body, self.status, headers)
+
+
+class Service:
+    def __init__(self, recognizer: Recognizer, limits: Limits, api_key: str | None = None) -> None:
+        self.recognizer, self.limits, self.api_key = recognizer, limits, api_key
+        self.turns = asyncio.Semaphore(2 * recognizer.threads)  # so that a long upload does not hold up all others
+        self.stream_turns = asyncio.Semaphore(recognizer.threads)
+        self.closing = asyncio.Event()
+        self.open, self.transcribing = {UPLOAD: 0, STREAM: 0}, 0
+
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self._results = Counter("deepspeech_requests", "By how they ended", ["kind", "status"], registry=registry)
+        self.audio = Counter("deepspeech_audio_seconds", "Audio recognized", ["kind"], registry=registry)
+        buckets = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300]
+        self.seconds = Histogram("deepspeech_upload_seconds", "Time to answer", buckets=buckets, registry=registry)
+        self._open = Gauge("deepspeech_open", "Accepted and not finished", ["kind"], registry=registry)
+
+    def check_key(self, connection: HTTPConnection) -> None:
+        given = connection.headers.get("authorization", "").partition(" ")[2]
+        if connection.scope["type"] == "websocket":  # a browser cannot give it a header
+            given = given or connection.query_params.get("api_key", "")
+        if self.api_key and not hmac.compare_digest(given.encode(), self.api_key.encode()):
+            raise Refusal(401, "the API key is missing or wrong")
+
+    @contextmanager
+    def admitted(self, kind: str, connection: HTTPConnection) -> Iterator[None]:
+        """Hold one of the places for this kind of work, and count how it ends."""
+        status, limit = 500, self.limits.uploads if kind == UPLOAD else self.limits.streams
+        try:
+            self.check_key(connection)
+            if self.open[kind] >= limit:
+                raise Refusal(429, f"the server has {limit} {kind}s in hand, which is its limit; try again soon")
+            self.open[kind] += 1
+            try:
+                with self._open.labels(kind).track_inprogress():
+                    yield
+            finally:
+                self.open[kind] -= 1
+            status = 200
+        except InputError as error:
+            status = 400
+            raise Refusal(status, str(error)) from error
+        except Refusal as refusal:
+            status = refusal.status
+            raise
+        finally:
+            self._results.labels(kind, status).inc()
+
+    def recognizer_for(self, hotwords: Sequence[str], nbest: int | None = None) -> Recognizer:
+        if sum(map(len, hotwords)) > MAX_HOTWORD_LETTERS:
+            raise Refusal(413, f"the hot words have over {MAX_HOTWORD_LETTERS:,} letters")
+        return self.recognizer.with_options(hotwords, nbest)
