@@ -27,8 +27,9 @@ hydra:
         deepspeech train data.train=DATA data.valid=DATA out=DIR [GROUP=OPTION]... [SETTING=VALUE]...
 
       Groups:
-        experiment: demo, paper, an4, librispeech, common_voice, fine_tune
-        model: compact, paper
+        experiment: demo, paper, an4, librispeech, common_voice, english, fine_tune,
+          distill, adapt, adapt_input, low_rank, sequence
+        model: compact, paper, vgg, maxout, soft_maxout, pnorm
         augment: standard, strong, paper, none
         optimizer: muon, adamw, nesterov
         parallel: data, time_split

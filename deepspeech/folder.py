@@ -16,7 +16,7 @@ import safetensors.numpy
 
 from deepspeech.errors import InputError, first_line
 from deepspeech.files import ASSETS, PathLike, naming_errors, replacing
-from deepspeech.text import check_labels
+from deepspeech.text import LANGUAGE_CODE, check_labels
 
 FORMAT_VERSION = 2  # 2 allows int8 weights and exported networks
 SETTINGS, WEIGHTS, GRAPH = "model.json", "weights.safetensors", "network.onnx"
@@ -52,10 +52,14 @@ class ModelFolder:
     settings: Settings
 
     @staticmethod
-    def open(path: PathLike) -> "ModelFolder":
+    def open(path: PathLike, language: str | None = None) -> "ModelFolder":
         path = ASSETS / "english" if path == BUNDLED else Path(path)
-        if not (path / SETTINGS).exists() and (path / "model" / SETTINGS).exists():
+        if not (path / SETTINGS).exists() and (path / "model").is_dir():
             path = path / "model"  # a training run's folder
+        if not (path / SETTINGS).exists() and (codes := _languages_in(path)):
+            if language not in codes:
+                raise InputError(f"{path}: choose one of its languages with --language: {', '.join(codes)}")
+            path = path / str(language)
         if not (path / SETTINGS).exists():
             cause = f"not a model folder: it has no {SETTINGS}" if path.exists() else "no such model folder"
             raise InputError(f"{path}: {cause}")
@@ -102,6 +106,15 @@ class ModelFolder:
             with naming_errors(lm), lm.open("rb") as source, replacing(self.path / name) as copy:
                 shutil.copyfileobj(source, copy)
         return write_settings(self.path, replace(self.settings, lm=name, alpha=alpha, beta=beta))
+
+
+def _languages_in(path: Path) -> list[str]:
+    return sorted(file.parent.name for file in path.glob(f"*/{SETTINGS}") if LANGUAGE_CODE.fullmatch(file.parent.name))
+
+
+def lm_file(name: PathLike) -> Path:
+    """The n-gram file that a user means."""
+    return Path(ModelFolder.open(BUNDLED).lm_path or "") if name == BUNDLED else Path(name)
 
 
 def write_settings(path: Path, settings: Settings) -> ModelFolder:

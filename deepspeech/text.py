@@ -9,6 +9,7 @@ from deepspeech.english import COMMON_WORDS, spell_out
 from deepspeech.errors import InputError
 
 AUTO, ENGLISH = "auto", "en"
+LANGUAGE_CODE = re.compile("[a-z]{2}|und|yue")
 DIGIT = re.compile(r"[\d²³¹¼-¾⁰-₉⅐-⅞①-⒛]")
 # Languages written without spaces between words, and their scripts. Japanese comes first, as it has Han characters too.
 UNSPACED = {"ja": "\u3040-\u30ff", "zh": "\u3400-\u9fff", "th": "\u0e00-\u0e7f", "lo": "\u0e80-\u0eff"}
@@ -70,7 +71,7 @@ def choose_language(language: str, sample: Iterable[str]) -> str | None:
     """`language` itself, or for "auto", the one that the sample is plainly in, of those that have rules here."""
     if language != AUTO:
         code = re.split("[-_]", language.lower())[0]
-        if not re.fullmatch("[a-z]{2}|und|yue", code):
+        if not LANGUAGE_CODE.fullmatch(code):
             raise InputError(
                 f"the language must be a two-letter code such as en, or und for any other, not {language!r}"
             )

@@ -6,7 +6,13 @@ defaults:
 out: runs/english
 model: {depth: 8}
 augment:
-  noise: {path: "${data.root}/noise", alone: 0.06}
-  babble: {probability: 0.22, snr: [6, 20]}
-optimizer: {lr: 2e-3, weight_decay: 0.07}
-trainer: {minutes: 100}
+  ramp_steps: 0
+  noise: {path: "${data.root}/noise", probability: 0.27, snr: [5, 25], alone: 0.08}
+  babble: {probability: 0.18}
+  reverb: {probability: 0.12}
+  telephone: {probability: 0.13}
+  gain: {probability: 0.02}
+  lombard: {probability: 0.02}
+  warp: {probability: 0.6}
+optimizer: {lr: 1.6e-3, weight_decay: 0.07, cooldown: 0.85}
+trainer: {minutes: 95, validations: 12, average: 2}

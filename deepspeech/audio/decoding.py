@@ -44,7 +44,7 @@ class Decoding:
                     first, last = np.flatnonzero(~good.all(1))[[0, -1]].tolist()
                     self._lose(position + first / rate, position + (last + 1) / rate)
                     samples = np.where(good, samples, 0)
-                    sound = sound or samples.any()
+                    sound = sound or bool(samples.any())
                 else:
                     sound = True
                 position += len(samples) / rate

@@ -38,6 +38,8 @@ def evaluate(
         for rate, unit in (("wer", "words"), ("cer", "characters")):
             counts = "{substitutions:,} substitutions, {insertions:,} insertions, {deletions:,} deletions in {length:,}"
             print(f"{rate.upper()} {figures[rate]:.2%}: {counts.format(**figures[unit])} {unit}")
+        if "oracle_wer" in figures:
+            print(f"Oracle WER {figures['oracle_wer']:.2%}, with the best of each n-best list")
         print("95% interval of the WER: {:.1%} to {:.1%}".format(*figures["wer_interval"]))
         print(f"{len(result.rows):,} utterances" + (f", {result.skipped:,} rows skipped" if result.skipped else ""))
         print("{audio_seconds:,.0f} s of audio in {seconds:.1f} s: {times_real_time:,.0f}x real time".format(**figures))

@@ -7,7 +7,7 @@ from deepspeech.cli.options import OpenRecognizer, with_recognizer
 from deepspeech.errors import require_extra
 
 
-@with_recognizer("model", "lm", "alpha", "beta")
+@with_recognizer("model", "language", "lm", "alpha", "beta")
 def export(
     open_recognizer: OpenRecognizer,
     output: Annotated[Path, Option(help="The new model folder.")],

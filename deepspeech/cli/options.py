@@ -31,13 +31,20 @@ def group(description: str) -> typer.Typer:
 
 
 def _recognizer_options(
-    model: Annotated[str | None, Option(help="A model folder or Hugging Face name. [default: bundled]")] = None,
+    model: Annotated[
+        list[str] | None, Option(help="A model folder or Hugging Face name. Several are averaged. [default: bundled]")
+    ] = None,
+    language: Annotated[str | None, Option(help="Which of a multilingual model's languages.")] = None,
     lm: Annotated[str | None, Option(help="An n-gram file, bundled, or none. [default: the model's own]")] = None,
     hotwords: Annotated[list[str] | None, Option("--hotword", help="A word or phrase to favour. Repeatable.")] = None,
     hotword_boost: Annotated[float | None, Option(help="From 0 to 10, for each letter. [default: 1]")] = None,
     beam: Annotated[int | None, Option(help="Prefixes that the search keeps. [default: 64]")] = None,
     alpha: Annotated[float | None, Option(help="The language model's weight.")] = None,
     beta: Annotated[float | None, Option(help="The bonus for each word.")] = None,
+    jitter: Annotated[bool | None, Option("--jitter", help="Average over the audio shifted 5 ms each way.")] = None,
+    rescore: Annotated[str | None, Option(help="A folder from `lm train` or `lm mix`, to re-rank with.")] = None,
+    dynamic: Annotated[bool | None, Option("--dynamic", help="Let it learn from each recording as it goes.")] = None,
+    nbest: Annotated[int | None, Option(help="Hypotheses to keep. [default: 1, or 20 with --rescore]")] = None,
     device: Annotated[str | None, Option(help="cpu, cuda or cuda:N. [default: cpu]")] = None,
     threads: Annotated[int | None, Option(help="[default: one for each core]")] = None,
 ) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 CLEAR_LINE = "\r\x1b[K"
 
 
-@with_recognizer("model", "lm", "hotwords", "hotword_boost", "beam", "alpha", "beta", "device", threads=1)
+@with_recognizer("model", "language", "lm", "hotwords", "hotword_boost", "beam", "alpha", "beta", "device", threads=1)
 def stream(
     open_recognizer: OpenRecognizer,
     rate: Annotated[int | None, Option(help="The audio's sample rate. [default: a WAV header's, or 16000]")] = None,

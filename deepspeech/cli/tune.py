@@ -11,7 +11,7 @@ from deepspeech.errors import InputError, require_extra
 log = logging.getLogger(__name__)
 
 
-@with_recognizer("model", "lm", "beam", "device", "threads")
+@with_recognizer("model", "language", "lm", "beam", "device", "threads")
 def tune(
     open_recognizer: OpenRecognizer,
     data: Data,
@@ -22,11 +22,14 @@ def tune(
     from deepspeech.data import read_data
     from deepspeech.folder import BUNDLED, ModelFolder, check_unused, new_folder, write_settings
     from deepspeech.recognize import tune as tuning
+    from deepspeech.recognize.ensemble import Ensemble
 
     require_suffix(plot, ".png")
     if plot:
         require_extra("plot", "--plot", "matplotlib")
     recognizer = open_recognizer()
+    if isinstance(recognizer.acoustic, Ensemble):
+        raise InputError("tune stores its result in one model; name only one")
     source, lm = recognizer.folder, recognizer.lm_path
     if lm is None:
         raise InputError("there is no language model to weigh; name one with --lm")

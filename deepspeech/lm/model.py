@@ -1,7 +1,9 @@
 """The language model that decoders take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
+
+import numpy as np
 
 from deepspeech.lm.ngrams import END, LN10, START, UNKNOWN
 from deepspeech.lm.tables import EMPTY, Tables, query
@@ -22,14 +24,28 @@ class LanguageModel:
 
     def score(self, sentence: str) -> float:
         """The log10 probability of the words of `sentence` and of its end, as `kenlm.Model.score` gives it."""
-        follow = self.outside_query() or (lambda state, word: query(self.tables, state, word))
-        total, state = 0.0, follow(EMPTY, START)[1]
-        for word in [*(self._numbers.get(word, UNKNOWN) for word in sentence.split()), END]:
-            logprob, state = follow(state, word)
-            total += logprob
-        return total / LN10
+        return float(self.log_probs(sentence.split()).sum()) / LN10
 
-    def __contains__(self, word: str) -> bool:
+    def log_probs(self, words: Sequence[str]) -> np.ndarray:
+        """The natural-log probability of each word of a sentence, and of its end."""
+        follow = self.outside_query() or (lambda state, word: query(self.tables, state, word))
+        log_probs, state = [], follow(EMPTY, START)[1]
+        for word in [*(self._numbers.get(word, UNKNOWN) for word in words), END]:
+            logprob, state = follow(state, word)
+            log_probs.append(logprob)
+        return np.array(log_probs)
+
+    def reader(self, dynamic: bool = False) -> "LanguageModel":
+        """As a neural model's. N-grams keep nothing between sentences, so the model is its own reader."""
+        return self
+
+    def consider(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        return list(map(self.log_probs, sentences))
+
+    def read(self, sentences: Sequence[Sequence[str]]) -> np.ndarray:
+        return np.concatenate(self.consider(sentences))
+
+    def __contains__(self, word: object) -> bool:
         return word in self._numbers
 
     @cached_property

@@ -1,15 +1,28 @@
 """The networks, in PyTorch."""
 
+from collections.abc import Callable
 from typing import Any
 
+import torch
+
 from deepspeech.model.compact import Compact
+from deepspeech.model.low_rank import thin_out
 from deepspeech.model.network import Network
 from deepspeech.model.paper import Paper
+from deepspeech.model.vgg import Vgg
 
-NETWORKS: dict[str, type[Network]] = {"compact": Compact, "paper": Paper}
+NETWORKS: dict[str, Callable[..., Network]] = {"compact": Compact, "paper": Paper, "vgg": Vgg}
+# Settings that every network takes, with their types and defaults.
+ADDITIONS = (("rank", int | None, None), ("input_transform", bool, False))
 
 
 def build_network(settings: dict[str, Any], labels: int) -> Network:
     """A network from its `kind` and that class's arguments, as conf/model and model.json hold them."""
     arguments = dict(settings)
-    return NETWORKS[arguments.pop("kind")](labels, **arguments)
+    rank, input_transform = (arguments.pop(name, default) for name, _, default in ADDITIONS)
+    network = NETWORKS[arguments.pop("kind")](labels, **arguments)
+    if rank:
+        thin_out(network, rank)
+    if input_transform:
+        network.input_transform = torch.nn.Parameter(torch.zeros(network.features.bins, network.features.bins))
+    return network

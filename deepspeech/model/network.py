@@ -20,6 +20,15 @@ class Network(nn.Module):
     stride: int  # feature frames in a step
     outputs: int  # output frames in a step
     margin: int  # steps that the front sees on each side
+    input_transform: Tensor | None  # [bins, bins], less the identity
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_parameter("input_transform", None)
+
+    def adapted(self, features: Tensor) -> Tensor:
+        """The features through the linear transform that adapts to a speaker or a channel, if there is one."""
+        return features if self.input_transform is None else features + features @ self.input_transform
 
     def front(self, features: Tensor, frames: Tensor) -> Tensor:
         """[batch, frames, bins], zero past each clip's `frames` -> [batch, steps, width]."""

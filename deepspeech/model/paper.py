@@ -4,10 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from deepspeech.kernels.clip import clip_
 from deepspeech.model.features import Features, within
 from deepspeech.model.layers import Recurrence, both_ways, recurrent_weights
 from deepspeech.model.network import Network
+from deepspeech.model.units import CLIPPED, Unit
 
 PACK_BELOW = 0.93  # of the steps: a fuller batch is not packed, since packing has copies of its own
 
@@ -15,22 +15,33 @@ PACK_BELOW = 0.93  # of the steps: a fuller batch is not packed, since packing h
 class Paper(Network):
     stride, outputs = 2, 1
 
-    def __init__(self, labels: int, width: int = 2048, context: int = 9, dropout: float = 0.05) -> None:
+    def __init__(
+        self,
+        labels: int,
+        width: int = 2048,
+        context: int = 9,
+        dropout: float = 0.05,
+        unit: str = CLIPPED,
+        group: int = 2,
+    ) -> None:
         super().__init__()
         self.context, self.margin, self.dropout = context, self.steps(context), dropout
-        self.features = Features(window=320, fft=320)
-        self.first = nn.Linear((2 * context + 1) * self.features.bins, width)
-        self.second, self.third, self.fourth, self.fifth = (nn.Linear(width, width) for _ in range(4))
+        self.features, self.unit = Features(window=320, fft=320), Unit(unit, group)
+        self.first = nn.Linear((2 * context + 1) * self.features.bins, self.unit.inputs(width))
+        self.second, self.third, self.fourth, self.fifth = (
+            nn.Linear(width, self.unit.inputs(width) if is_dense else width) for is_dense in (True, True, False, True)
+        )
         self.recurrent = recurrent_weights(2, width)
         self.head = nn.Linear(width, labels)
         for layer in (self.first, self.second, self.third):  # nothing else holds the activations' scale
             nn.init.kaiming_normal_(layer.weight)
 
     def _dense(self, layer: nn.Linear, x: Tensor) -> Tensor:
-        return clip_(layer(x), self.dropout * self.training)
+        return self.unit(layer(x), self.dropout * self.training)
 
     def _windows(self, features: Tensor) -> Tensor:
         """[batch, steps, frames of context * bins], as a view."""
+        features = self.adapted(features)
         if torch.is_autocast_enabled(device := features.device.type):  # before the windows multiply the data
             features = features.to(torch.get_autocast_dtype(device))
         bins, padded = features.shape[2], F.pad(features, (0, 0, self.context, self.context))

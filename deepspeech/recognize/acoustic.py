@@ -43,22 +43,28 @@ class Batching(Protocol):
     def many(self, clips: Sequence[Clip]) -> list[tuple[np.ndarray, np.ndarray]]: ...
 
 
-def open_model(model: PathLike | None, device: str, threads: int | None) -> tuple[Acoustic, ModelFolder | None]:
+def open_model(
+    model: PathLike | None, device: str, threads: int | None, language: str | None = None
+) -> tuple[Acoustic, ModelFolder | None]:
     """The back end for a model folder or a Hugging Face model, and the folder if there is one."""
-    acoustic, folder = _open(model, device)
+    acoustic, folder = _open(model, device, language)
+    if language and acoustic.settings.language not in (None, "und", language):
+        raise InputError(
+            f"{model or 'the bundled model'} is for the language {acoustic.settings.language}, not {language}"
+        )
     if threads and not acoustic.one_core:
         sys.modules["torch"].set_num_threads(threads)
     return acoustic, folder
 
 
-def _open(model: PathLike | None, device: str) -> tuple[Acoustic, ModelFolder | None]:
+def _open(model: PathLike | None, device: str, language: str | None) -> tuple[Acoustic, ModelFolder | None]:
     model = BUNDLED if model is None else model
     path = Path(model)
     is_hub_folder = (path / "config.json").exists() and not (path / SETTINGS).exists()
     # A mistyped path under a folder that exists is an error, not a name to ask the hub for.
     if is_hub_folder or (isinstance(model, str) and HUB_NAME.fullmatch(model) and not path.parent.exists()):
         return _open_hub(str(path.absolute() if is_hub_folder else model), device), None
-    folder = ModelFolder.open(model)
+    folder = ModelFolder.open(model, language)
     if folder.settings.network["kind"] == HUB:
         return _open_hub(str(folder.settings.network.get("name")), device), folder
     if device == "cpu":

@@ -16,7 +16,14 @@ from deepspeech.errors import InputError
 from deepspeech.progress import tracked
 from deepspeech.recognize.pipeline import Recording
 from deepspeech.recognize.recognizer import Recognizer
-from deepspeech.recognize.scoring import Errors, character_errors, confidence_interval, count_errors, total
+from deepspeech.recognize.scoring import (
+    Errors,
+    character_errors,
+    confidence_interval,
+    count_errors,
+    fewest_mistakes,
+    total,
+)
 
 Result = TypeVar("Result")
 Distortion = Callable[[np.ndarray, int], np.ndarray]  # (samples, the utterance's index) -> samples
@@ -37,6 +44,7 @@ class Evaluation:
     skipped: int
     audio_seconds: float
     seconds: float
+    oracle_mistakes: int | None = None  # with the best of each n-best list
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -44,6 +52,7 @@ class Evaluation:
         characters = character_errors((row.reference, row.hypothesis) for row in self.rows)
         return {
             "wer": words.rate,
+            **({} if self.oracle_mistakes is None else {"oracle_wer": self.oracle_mistakes / max(words.length, 1)}),
             "cer": characters.rate,
             "wer_interval": confidence_interval([row.words for row in self.rows]),
             "words": words._asdict(),
@@ -58,15 +67,19 @@ class Evaluation:
 
 def evaluate(recognizer: Recognizer, utterances: Sequence[Utterance], distort: Distortion | None = None) -> Evaluation:
     started, rows, audio_seconds = time.perf_counter(), [], 0.0
+    oracle = 0 if recognizer.decoder.nbest > 1 and recognizer.separator else None
     for i, transcript in scan_utterances(recognizer, utterances, recognizer.transcribe_many, distort):
         reference, hypothesis = reference_text(recognizer, utterances[i]), transcript.text
         rows.append(
             Scored(i, utterances[i], reference, hypothesis, count_errors(reference.split(), hypothesis.split()))
         )
         audio_seconds += transcript.duration
+        if oracle is not None:
+            lists = [[entry.segment.text.split() for entry in part.alternatives] for part in transcript.segments]
+            oracle += fewest_mistakes(reference.split(), lists)
     if foreign := set("".join(row.reference for row in rows)).difference("".join(recognizer.settings.labels).lower()):
         log.warning("The model cannot write %s, so each counts as an error", " ".join(sorted(foreign)[:30]))
-    return Evaluation(rows, len(utterances) - len(rows), audio_seconds, time.perf_counter() - started)
+    return Evaluation(rows, len(utterances) - len(rows), audio_seconds, time.perf_counter() - started, oracle)
 
 
 def reference_text(recognizer: Recognizer, utterance: Utterance) -> str:

@@ -7,11 +7,14 @@ from deepspeech.errors import InputError
 from deepspeech.folder import EXPORTED, GRAPH, HUB, new_folder, write_folder
 from deepspeech.int8 import SCALE, quantized
 from deepspeech.recognize.acoustic import open_model
+from deepspeech.recognize.ensemble import Ensemble
 from deepspeech.recognize.recognizer import Recognizer
 
 
 def export(recognizer: Recognizer, path: Path, int8: bool) -> None:
     """The folder gets the recognizer's language model, with its weights. A Hugging Face network is used up."""
+    if isinstance(recognizer.acoustic, Ensemble):
+        raise InputError("export takes one model")
     settings, source = replace(recognizer.settings, lm=None, alpha=None, beta=None), recognizer.folder
     with new_folder(path) as draft:
         if source is None or settings.network["kind"] == HUB:

@@ -1,27 +1,32 @@
 """The class that turns recordings into text."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from deepspeech.audio import SAMPLE_RATE, Reader, Source
 from deepspeech.decode import BeamDecoder, Hypothesis
-from deepspeech.errors import InputError
+from deepspeech.errors import InputError, require_extra
 from deepspeech.files import PathLike
-from deepspeech.folder import BUNDLED, ModelFolder
+from deepspeech.folder import lm_file
 from deepspeech.parallel import available_cores
 from deepspeech.recognize.acoustic import Heard, open_model
 from deepspeech.recognize.alignment import align_words
+from deepspeech.recognize.ensemble import Ensemble
 from deepspeech.recognize.pipeline import Recording, run_pipeline
 from deepspeech.recognize.stream import Stream
 from deepspeech.recognize.transcript import Alternative, Segment, Transcript, Word
-from deepspeech.text import SPACE, normalize
+from deepspeech.text import SPACE, choose_language, normalize
+
+if TYPE_CHECKING:
+    from deepspeech.recognize.rescoring import Rescorer
 
 OWN_LM, NO_LM = "model", "none"
+RESCORED = 20  # hypotheses
 Result = TypeVar("Result")
 
 
@@ -34,31 +39,42 @@ class Update(NamedTuple):
 class Recognizer:
     """Speech to text. One instance can serve many threads.
 
-    `model` is a model folder or a Hugging Face name; the default is the bundled English model. `lm` is
+    `model` is a model folder or a Hugging Face name; the default is the bundled English model, and a
+    list is an ensemble. `lm` is
     a file, "bundled", or None for no language model; the default is the model's own, if it has one.
     `beam`, `alpha`, `beta`, `nbest`, `hotwords` and `hotword_boost` are those of `decode.BeamDecoder`.
     """
 
     def __init__(
         self,
-        model: PathLike | None = None,
+        model: PathLike | Sequence[PathLike] | None = None,
         lm: PathLike | None = OWN_LM,
         *,
         device: str = "cpu",
         beam: int | None = None,
         alpha: float | None = None,
         beta: float | None = None,
-        nbest: int = 1,
+        nbest: int | None = None,
         hotwords: Iterable[str] = (),
         hotword_boost: float | None = None,
         threads: int | None = None,
+        language: str | None = None,
+        jitter: bool = False,
+        rescore: PathLike | None = None,
+        dynamic: bool = False,
     ) -> None:
         hotwords = [hotwords] if isinstance(hotwords, str) else list(hotwords)
         if hotword_boost is not None and not hotwords:
             raise InputError("a hot word boost was given with no hot word")
         if threads is not None and threads < 1:
             raise InputError(f"threads must be 1 or more, not {threads}")
-        self.acoustic, self.folder = open_model(model, device, threads)
+        if dynamic and not rescore:
+            raise InputError("dynamic evaluation needs a neural language model to rescore with")
+        models: Any = (model or [None]) if isinstance(model, list | tuple) else [model]
+        opened = [open_model(name, device, threads, language and choose_language(language, [])) for name in models]
+        self.acoustic, self.folder = opened[0]
+        if jitter or opened[1:]:
+            self.acoustic = Ensemble([acoustic for acoustic, _ in opened], jitter)
         self.settings = self.acoustic.settings
         self.lm_path = self._find_lm(lm)
         if self.lm_path is None and (alpha is not None or beta is not None):
@@ -70,19 +86,30 @@ class Recognizer:
         self.decoder = BeamDecoder(
             self.settings.labels,
             self.lm_path,
-            nbest=nbest,
+            nbest=nbest if nbest is not None else RESCORED if rescore else 1,
             hotwords=[self.normalize(phrase) or phrase for phrase in hotwords],
             **{name: value for name, value in given.items() if value is not None},
         )
+        self._rescorer = self._open_rescorer(Path(rescore), dynamic) if rescore else None
         self.threads = threads or available_cores()
         self.separator = SPACE if SPACE in self.settings.labels else ""
+
+    def _open_rescorer(self, folder: Path, dynamic: bool) -> "Rescorer":
+        require_extra("train", "rescoring", "torch")
+        from deepspeech.recognize.rescoring import Rescorer
+
+        if self.decoder.lm is None:
+            raise InputError("rescoring re-ranks what the search finds with an n-gram model, and none is in use")
+        return Rescorer(folder, self.decoder.lm, self.decoder.alpha, dynamic)
+
+    def _chooser(self) -> Callable[[Segment], Segment]:
+        """For the segments of one recording."""
+        return self._rescorer.begin() if self._rescorer else lambda segment: segment
 
     def _find_lm(self, lm: PathLike | None) -> Path | None:
         if lm == OWN_LM:
             return self.folder.lm_path if self.folder else None
-        if lm == BUNDLED:
-            return ModelFolder.open(BUNDLED).lm_path
-        return None if lm is None or lm == NO_LM else Path(lm)
+        return None if lm is None or lm == NO_LM else lm_file(lm)
 
     def normalize(self, text: str) -> str:
         """Text as this model would write it."""
@@ -115,22 +142,23 @@ class Recognizer:
     def follow(self, recordings: Iterable[Recording]) -> Iterator[Update | InputError]:
         """Each recording's progress. Its last item has its transcript, or is its error."""
         segments: list[Segment] = []
+        choose = self._chooser()
         for step in run_pipeline(self.acoustic, recordings, self.decode, self.threads):
             if isinstance(step, InputError):
-                segments = []
+                segments, choose = [], self._chooser()
                 yield step
             elif step.is_last:
-                transcript, segments = Transcript.of(segments, self.separator, step.position), []
-                reader = step.recording.reader
+                transcript, reader = Transcript.of(segments, self.separator, step.position), step.recording.reader
+                segments, choose = [], self._chooser()
                 yield Update(None, 1.0, replace(transcript, lost=tuple(reader.lost if reader else ())))
             else:
-                spoken = [segment for segment in step.results if segment.words]
+                spoken = [segment for segment in map(choose, step.results) if segment.words]
                 segments += spoken
                 yield Update(spoken[0] if spoken else None, step.share, None)
 
     def stream(self, sample_rate: int = SAMPLE_RATE) -> Stream:
         """Start recognizing live audio."""
-        return Stream(self.acoustic, self.decode, sample_rate)
+        return Stream(self.acoustic, self.decode, self._chooser(), sample_rate)
 
     def warm_up(self) -> None:
         """Load or compile the search now, so that the first audio does not wait for it."""

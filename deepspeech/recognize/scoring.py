@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +29,19 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
     """Compare two lists of words, or two strings character by character."""
     edits = Counter(edit.tag for edit in Levenshtein.editops(reference, hypothesis))
     return Errors(edits["replace"], edits["insert"], edits["delete"], len(reference))
+
+
+def fewest_mistakes(reference: Sequence[str], choices: Sequence[Sequence[Sequence[str]]]) -> int:
+    """The errors left when each part in turn takes its best choice of words. With one part, that is the least."""
+    picked = [options[0] for options in choices]
+
+    def mistakes(at: int = 0, option: Sequence[str] | None = None) -> int:
+        parts = picked if option is None else [*picked[:at], option, *picked[at + 1 :]]
+        return int(Levenshtein.distance(reference, list(chain.from_iterable(parts))))
+
+    for at, options in enumerate(choices):
+        picked[at] = min(options, key=partial(mistakes, at))
+    return mistakes()
 
 
 def total(errors: Iterable[Errors]) -> Errors:

@@ -28,8 +28,15 @@ CONTEXT, LONGEST = 5.0, 20.0  # of earlier speech that the final run hears, and 
 class Stream:
     """One source of live audio, for one thread at a time. `Recognizer.stream` makes it."""
 
-    def __init__(self, acoustic: Acoustic, decode: Callable[[Heard], Segment], sample_rate: int) -> None:
+    def __init__(
+        self,
+        acoustic: Acoustic,
+        decode: Callable[[Heard], Segment],
+        choose: Callable[[Segment], Segment],
+        sample_rate: int,
+    ) -> None:
         check_rate(sample_rate)
+        self._choose = choose
         self._acoustic, self._decode, self._rate = acoustic, decode, int(sample_rate)
         self._resampler = None if sample_rate == SAMPLE_RATE else resampler(self._rate)
         labels, self._frame = acoustic.settings.labels, round(acoustic.settings.frame_seconds * SAMPLE_RATE)
@@ -135,7 +142,7 @@ class Stream:
             keep = (self._open_from * self._frame, math.inf if is_end else cut * self._frame)
             piece = Piece(start * self._frame, self._span(start, self._run_until), keep)
             if len(piece.samples) >= SHORTEST * TICK:
-                segments.append(self._decode(heard_in(piece, self._acoustic(piece.samples))))
+                segments.append(self._choose(self._decode(heard_in(piece, self._acoustic(piece.samples)))))
             self._spoke_until = cut
         self._outputs, self._open_from, self._partial = self._outputs[cut - self._open_from :], cut, None
         held_from = max(cut - self._frames(CONTEXT), self._held_from)

@@ -28,7 +28,8 @@ class TorchAcoustic:
 
     def many(self, clips: Sequence[Clip]) -> list[tuple[np.ndarray, np.ndarray]]:
         """The outputs in the clips' order, computed in batches of about one length."""
-        order, outputs = sorted(range(len(clips)), key=lambda i: -len(clips[i][0])), {}
+        order = sorted(range(len(clips)), key=lambda i: -len(clips[i][0]))
+        outputs: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         while order:
             count = max(BATCH_SECONDS * SAMPLE_RATE // len(clips[order[0]][0]), 1)
             rows, order = order[:count], order[count:]

@@ -32,6 +32,7 @@ class Batch(NamedTuple):
     clips: Clips
     frames: np.ndarray  # [batch]
     targets: Tensor  # [batch, letters]
+    columns: Tensor | None  # [batch, labels], where there are several languages: see `Extras`
 
 
 def plan_batches(indices: np.ndarray, frames: np.ndarray, seconds: float, shards: int = 1) -> list[Plan]:
@@ -47,9 +48,14 @@ def plan_batches(indices: np.ndarray, frames: np.ndarray, seconds: float, shards
 
 
 class Batches:
-    def __init__(self, corpus: Corpus, labels: Sequence[str], device: torch.device, frame_seconds: float) -> None:
-        self.corpus, self._device = corpus, device
-        self._numbers = {label: i for i, label in enumerate(labels)}
+    def __init__(
+        self, corpus: Corpus, alphabets: Sequence[Sequence[str]], device: torch.device, frame_seconds: float
+    ) -> None:
+        self.corpus, self.alphabets, self._device = corpus, alphabets, device
+        self._numbers = [{label: i for i, label in enumerate(labels)} for labels in alphabets]
+        sizes = np.array([[len(labels)] for labels in alphabets])
+        places = np.arange(sizes.max())
+        self._columns = np.where(places < sizes, sizes.cumsum(0) - sizes + places, -1)
         frames_per_output = round(frame_seconds * SAMPLE_RATE / HOP)
         self._fewest = frames_per_output * np.array([frames_needed(text) for text in corpus.texts])
         self.centres: Tensor | None = None  # [speakers + 1, bins]; the last is NaN, for clips with no speaker
@@ -78,9 +84,11 @@ class Batches:
         targets = np.zeros(
             (len(texts), longest if self._device.type == "cpu" else (1 << longest.bit_length()) - 1), np.int64
         )
-        for row, text in zip(targets, texts, strict=True):
-            row[: len(text)] = [self._numbers.get(letter, 0) for letter in text]
+        languages = list(map(self.corpus.language_of, plan.indices)) or [0]
+        for row, text, language in zip(targets, texts, languages, strict=True):
+            row[: len(text)] = [self._numbers[language].get(letter, 0) for letter in text]
         clips = Clips(samples.to(self._device, non_blocking=True).float().div_(FULL_SCALE), lengths, letters)
         if self.centres is not None:
             clips.centre = self.centres[clips.tensor(speakers)]
-        return Batch(plan, clips, frames, clips.tensor(targets))
+        columns = clips.tensor(self._columns[languages]) if len(self.alphabets) > 1 else None
+        return Batch(plan, clips, frames, clips.tensor(targets), columns)

@@ -9,8 +9,8 @@ from omegaconf import MISSING
 
 from deepspeech.augment import Augment
 from deepspeech.data.checks import MAX_SECONDS
-from deepspeech.model import NETWORKS
-from deepspeech.text import AUTO
+from deepspeech.model import ADDITIONS, NETWORKS
+from deepspeech.text import AUTO, choose_language
 from deepspeech.train.optimizers import OPTIMIZERS
 
 DEFAULT_EPOCHS = 30
@@ -31,7 +31,9 @@ class Data:
     valid: Any = None
     root: str | None = None  # where `data prepare` put a corpus, for the experiments that name its manifests
     weights: list[float] | None = None  # how many times an epoch each training source is heard
+    gamma: float = 1.0  # sources are heard in proportion to their length to this power
     language: str = AUTO  # in "en", numbers are spelled out
+    languages: list[str] | None = None  # of each training source, for a model of several
     alphabet: str | None = None  # a file; by default, the characters of the transcripts
     max_seconds: float = MAX_SECONDS
     by_speaker: bool = False  # normalize features by speaker, where the data names speakers
@@ -43,6 +45,15 @@ class Data:
         self.weights = self.weights or [1.0] * len(self.train)
         _require(len(self.weights) == len(self.train), "data.weights needs one number for each source in data.train")
         _require(all(0 < weight <= 1000 for weight in self.weights), "data.weights must be above 0 and at most 1000")
+        _require(0 <= self.gamma <= 1, "data.gamma must be from 0 to 1")
+        if self.languages:
+            _require(
+                len(self.languages) == len(self.train), "data.languages needs a code for each source in data.train"
+            )
+            distinct = len({choose_language(code, []) for code in self.languages})
+            _require(distinct > 1 and AUTO not in self.languages, "data.languages needs two or more language codes")
+            _require(len(self.valid) in (0, distinct), "data.valid needs one source for each language, in their order")
+            _require(self.language == AUTO and not self.alphabet, "data.languages replaces data.language and alphabet")
 
 
 @dataclass
@@ -61,6 +72,7 @@ class Trainer:
     average: int = 3  # the mean of the weights at this many last validations competes with the best
     checkpoint_minutes: float = 5.0
     freeze: list[str] = field(default_factory=list)  # layers, such as convolutions or blocks.0
+    only: list[str] = field(default_factory=list)  # freeze all layers but these
 
     def progress(self, seconds: float, steps: int, epochs: float) -> float:
         pairs = ((seconds / 60, self.minutes), (steps, self.steps), (epochs, self.epochs))
@@ -91,6 +103,26 @@ class Lm:
 
 
 @dataclass
+class Teacher:
+    model: str | None = None  # a model folder or Hugging Face name, whose outputs the network learns to match
+    weight: float = 0.3
+
+    def __post_init__(self) -> None:
+        _require(0 < self.weight <= 1, "teacher.weight must be above 0 and at most 1")
+
+
+@dataclass
+class Sequence:
+    weight: float = 0.0  # of the expected word errors
+    nbest: int = 8
+    lm: str | None = None  # an n-gram file, or "bundled"
+
+    def __post_init__(self) -> None:
+        _require(0 <= self.weight <= 1 and 2 <= self.nbest <= 100, "sequence.weight is 0 to 1, and nbest 2 to 100")
+        _require(bool(self.weight or not self.lm), "sequence.lm needs a sequence.weight above 0")
+
+
+@dataclass
 class Config:
     out: str = MISSING
     init: str | None = None  # a model folder to start from, or "bundled"
@@ -101,13 +133,22 @@ class Config:
     trainer: Trainer = field(default_factory=Trainer)
     parallel: Parallel = field(default_factory=Parallel)
     lm: Lm = field(default_factory=Lm)
+    teacher: Teacher = field(default_factory=Teacher)
+    sequence: Sequence = field(default_factory=Sequence)
+
+    def __post_init__(self) -> None:
+        taken = self.sequence.weight + (self.teacher.weight if self.teacher.model else 0)
+        _require(taken <= 1, "teacher.weight and sequence.weight must add up to 1 at most; CTC gets the rest")
+        _require(
+            not (self.data.languages and (taken or self.lm.text)), "teacher, sequence and lm.text take one language"
+        )
 
 
-def _schema_of(kind: str, network: type) -> type:
+def _schema_of(kind: str, network: Any) -> type:
     """A network's settings are its constructor's arguments."""
     arguments = [p for p in inspect.signature(network).parameters.values() if p.default is not p.empty]
     return make_dataclass(
-        network.__name__, [("kind", str, kind), *((p.name, p.annotation, p.default) for p in arguments)]
+        network.__name__, [("kind", str, kind), *((p.name, p.annotation, p.default) for p in arguments), *ADDITIONS]
     )
 
 

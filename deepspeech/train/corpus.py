@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from deepspeech.data.checks import Rules, find_problems, language_of, read_alpha
 from deepspeech.data.sounds import Sound
 from deepspeech.errors import InputError
 from deepspeech.model.features import HOP
-from deepspeech.text import SPACE, UNSPACED, alphabet_of
+from deepspeech.text import SPACE, UNSPACED, alphabet_of, choose_language
 from deepspeech.train.cache import AudioCache
 from deepspeech.train.config import Data
 
@@ -32,6 +32,10 @@ class Corpus:
     speakers: np.ndarray  # numbers; -1 where unknown
     weights: np.ndarray
     fingerprint: str  # of the audio and texts, wherever they lie
+    languages: np.ndarray | None = None  # numbers, where there are several
+
+    def language_of(self, i: int) -> int:
+        return 0 if self.languages is None else int(self.languages[i])
 
     @property
     def samples(self) -> np.ndarray:
@@ -45,12 +49,21 @@ class Corpus:
         return f"{len(self.texts):,} utterances, {self.samples.sum() / SAMPLE_RATE / 3600:.2f} h"
 
 
+class Language(NamedTuple):
+    code: str | None
+    labels: list[str]
+    valid_rows: list[Utterance]
+
+
 class Corpora(NamedTuple):
     train: Corpus
     valid: Corpus
-    valid_rows: list[Utterance]
-    labels: list[str]
-    language: str | None
+    languages: list[Language]
+
+    @property
+    def labels(self) -> list[str]:
+        """The network's outputs: each language's alphabet in turn."""
+        return [label for language in self.languages for label in language.labels]
 
 
 def load_corpora(
@@ -60,15 +73,40 @@ def load_corpora(
 
     Unusable rows are written to `listing`, if there is one.
     """
+    cache, parts = AudioCache(Path(data.cache) if data.cache else out / "cache"), []
+    codes = [choose_language(code, []) for code in data.languages] if data.languages else [None] * len(data.train)
+    for number, code in enumerate(dict.fromkeys(codes)):
+        own = [i for i, other in enumerate(codes) if other == code]
+        sources = {"train": [data.train[i] for i in own], "valid": data.valid[number : number + 1]}
+        part = replace(data, **sources, language=code, languages=None, weights=None) if code else data
+        named = listing.with_stem(f"{listing.stem}-{code}") if listing and code else listing
+        parts.append(_load_language(part, own, cache, known_labels, frame_seconds, named))
+    trains, valids, languages = zip(*parts, strict=True)
+    train = _joined(trains)
+    # So far, each utterance's weight is only its source's number.
+    origins = train.weights.astype(int)
+    sizes = np.maximum(np.bincount(origins, train.samples, len(data.train)), 1)
+    shares = sizes**data.gamma
+    train.weights = (np.array(data.weights) * (shares / sizes) * (sizes.sum() / shares.sum()))[origins]
+    return Corpora(train, _joined(valids), list(languages))
+
+
+def _load_language(
+    data: Data,
+    numbers: list[int],
+    cache: AudioCache,
+    known_labels: Sequence[str],
+    frame_seconds: float,
+    listing: Path | None,
+) -> tuple[Corpus, Corpus, Language]:
     sources, valid_rows = [read_data(source) for source in data.train], read_data(*data.valid)
     rows = [row for source in sources for row in source]
-    weights = np.repeat(data.weights or [], [len(source) for source in sources])
+    origins = np.repeat(numbers, [len(source) for source in sources])
     labels = read_alphabet(Path(data.alphabet)) if data.alphabet else None
     rules = Rules(
         language_of(rows, data.language), frozenset(labels) if labels else None, data.max_seconds, frame_seconds
     )
 
-    cache = AudioCache(Path(data.cache) if data.cache else out / "cache")
     (sounds, spans), (valid_sounds, valid_spans) = (cache.store(part, data.max_seconds) for part in (rows, valid_rows))
     if overfits := data.valid == data.train:
         log.warning("data.valid is data.train, so its error rates say nothing about new speech")
@@ -76,15 +114,31 @@ def load_corpora(
     valid_problems = find_problems(valid_rows, valid_sounds, rules)
     _report(listing, training=(rows, problems), validation=(valid_rows, valid_problems))
 
-    train = _usable(cache, rows, sounds, spans, weights, problems, rules)
+    train = _usable(cache, rows, sounds, spans, origins, problems, rules)
     valid = _usable(cache, valid_rows, valid_sounds, valid_spans, np.ones(len(valid_rows)), valid_problems, rules)
     if labels is None:
         labels = alphabet_of(train.texts, rules.language)
         labels = list(known_labels) if set(labels) <= set(known_labels) else labels
     elif rules.language in UNSPACED:
         labels.remove(SPACE)
-    return Corpora(
-        train, valid, [row for i, row in enumerate(valid_rows) if i not in valid_problems], labels, rules.language
+    usable = [row for i, row in enumerate(valid_rows) if i not in valid_problems]
+    return train, valid, Language(rules.language, labels, usable)
+
+
+def _joined(parts: Sequence[Corpus]) -> Corpus:
+    """One corpus from one for each language."""
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *(part.speakers.max(initial=-1) + 1 for part in parts)])
+    return Corpus(
+        parts[0].cache,
+        np.concatenate([part.spans for part in parts]),
+        [text for part in parts for text in part.texts],
+        [place for part in parts for place in part.places],
+        np.concatenate([np.where(x.speakers < 0, -1, x.speakers + n) for x, n in zip(parts, firsts, strict=False)]),
+        np.concatenate([part.weights for part in parts]),
+        " ".join(part.fingerprint for part in parts),
+        np.repeat(np.arange(len(parts)), [len(part.texts) for part in parts]),
     )
 
 

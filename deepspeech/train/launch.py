@@ -20,7 +20,9 @@ from deepspeech.errors import InputError, first_line
 from deepspeech.files import ASSETS
 from deepspeech.train.config import Config, register
 
-PATH_KEY = re.compile(r"\+{0,2}(out|init|data\.(train|valid|alphabet|cache|root)|lm\.text|[\w.]+\.(path|like))")
+PATH_KEY = re.compile(
+    r"\+{0,2}(out|init|data\.(train|valid|alphabet|cache|root)|lm\.text|teacher\.model|sequence\.lm|[\w.]+\.(path|like))"
+)
 PACKAGE = "deepspeech.conf"
 log = logging.getLogger(__name__)
 

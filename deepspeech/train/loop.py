@@ -22,6 +22,7 @@ from deepspeech.train.checkpoint import NAME, Checkpoint, Weights, optimizer_ten
 from deepspeech.train.config import Config
 from deepspeech.train.corpus import Corpora
 from deepspeech.train.step import Step
+from deepspeech.train.terms import Terms
 from deepspeech.train.validation import speaker_means, validate
 from deepspeech.train.world import World
 
@@ -37,13 +38,15 @@ class Loop:
         self.config, self.trainer, self.network, self.world = config, config.trainer, network, world
         self.checkpoint, self.at, self.labels = checkpoint, checkpoint.position, corpora.labels
         self.train, self.valid = (
-            Batches(corpus, self.labels, world.device, network.frame_seconds) for corpus in corpora[:2]
+            Batches(corpus, [x.labels for x in corpora.languages], world.device, network.frame_seconds)
+            for corpus in corpora[:2]
         )
         if config.data.by_speaker:
             for batches in (self.train, self.valid):
                 batches.centres = speaker_means(network.features, batches, self.trainer.batch_seconds)
         if self.at.step:
             network.load_state_dict(checkpoint.groups["network"])
+        self.terms = Terms(config, corpora, network, world.device)
         self.step = Step(network.train(), config.optimizer, self.trainer, world)
         for i, optimizer in enumerate(self.step.optimizers):
             restore_optimizer(optimizer, checkpoint.groups[f"optimizer{i}"])
@@ -104,13 +107,15 @@ class Loop:
 
     def _take_step(self, whole: Plan) -> None:
         at, world, corpus = self.at, self.world, self.train.corpus
-        plan, clips, frames, targets = self.train.load(whole.shard(*world.shard))
+        plan, clips, frames, targets, _ = batch = self.train.load(whole.shard(*world.shard))
         rng = np.random.default_rng([self.trainer.seed, at.step, world.shard[0], 1])  # the same within a pair
         torch.manual_seed(int(rng.integers(1 << 62)) + world.rank)
         features, _ = self.config.augment.features(clips, frames, plan.size, self.network.features, rng, at.step)
         letters = sum(len(corpus.texts[i]) for i in whole.indices)
         rate = self.config.optimizer.rate(at.step, at.progress, at.epoch)
-        losses, norm = self.step(features, clips.tensor(frames), targets, clips.tensor(clips.letters), letters, rate)
+        losses, norm = self.step(
+            features, clips.tensor(frames), targets, clips.tensor(clips.letters), letters, rate, self.terms.of(batch)
+        )
         at.step += 1
         at.audio_seconds += float(np.diff(corpus.spans[whole.indices]).sum()) / 2 / SAMPLE_RATE
         if not math.isfinite(norm):
@@ -148,7 +153,7 @@ class Loop:
         """Keep the network's weights if they are the best yet. With no validation set, the latest are."""
         errors = None
         if self.valid.corpus.texts:
-            errors = validate(self.step.objective, self.valid, self.labels, self.trainer.batch_seconds, self.world)
+            errors = validate(self.step.objective, self.valid, self.trainer.batch_seconds, self.world)
             self._record("valid", wer=errors[0], cer=errors[1])
             title += f": greedy WER {errors[0]:.1%}, CER {errors[1]:.1%}"
         log.info("%s", title)

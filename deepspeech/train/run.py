@@ -46,7 +46,8 @@ def train(config: Config) -> int:
         }
         if not world.agrees_on(str(fingerprints).encode()):
             raise InputError("the hosts do not all have the same usable data; run `deepspeech data check` on each")
-        settings = Settings(shape, corpora.labels, frame_seconds, corpora.language, config.data.by_speaker)
+        first = corpora.languages[0]
+        settings = Settings(shape, first.labels, frame_seconds, first.code, config.data.by_speaker)
         checkpoint = saved or Checkpoint(run | fingerprints, asdict(settings))
         check_same(out, checkpoint.run, fingerprints)
 

@@ -8,32 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.kernels.devices import has_fast_bfloat16, keep_freed_memory
 from deepspeech.model.network import Network
 from deepspeech.text import AUTO
 from deepspeech.train.config import Trainer
 from deepspeech.train.graphs import Graphed
+from deepspeech.train.objective import PLAIN, Extras, Objective
 from deepspeech.train.optimizers import Recipe
-from deepspeech.train.time_split import split_logits
 from deepspeech.train.world import World
-
-
-class Objective(nn.Module):
-    """Each clip's loss."""
-
-    def __init__(self, network: Network, world: World, bfloat16: bool) -> None:
-        super().__init__()
-        self.network, self._world, self._bfloat16 = network, world, bfloat16
-
-    def autocast(self) -> Any:
-        return torch.autocast(self._world.device.type, torch.bfloat16, self._bfloat16, cache_enabled=False)
-
-    def forward(self, features: Tensor, frames: Tensor, targets: Tensor, letters: Tensor) -> Tensor:
-        network, pair = self.network, self._world.pair
-        with self.autocast():
-            logits = network(features, frames) if pair is None else split_logits(network, features, frames, pair)
-        return ctc_loss(logits.float().log_softmax(-1), targets, network.output_frames(frames), letters)
 
 
 class Step:
@@ -53,23 +35,33 @@ class Step:
                 parameter.grad = grad
             self.gradients = Graphed(self._gradients, grads)
 
-    def _gradients(self, features: Tensor, frames: Tensor, targets: Tensor, letters: Tensor, scale: Tensor) -> Tensor:
+    def _gradients(
+        self, features: Tensor, frames: Tensor, targets: Tensor, letters: Tensor, scale: Tensor, extras: Extras = PLAIN
+    ) -> Tensor:
         for optimizer in self.optimizers:
             optimizer.zero_grad(set_to_none=not isinstance(self.gradients, Graphed))
-        losses = self._module(features, frames, targets, letters)
+        losses = self._module(features, frames, targets, letters, extras)
         # DistributedDataParallel takes the mean over processes, and the sum is wanted.
         (losses.sum() * scale * self._world.size).backward()
         return losses.detach()
 
     def __call__(
-        self, features: Tensor, frames: Tensor, targets: Tensor, letters: Tensor, total_letters: int, rate: float
+        self,
+        features: Tensor,
+        frames: Tensor,
+        targets: Tensor,
+        letters: Tensor,
+        total_letters: int,
+        rate: float,
+        extras: Extras = PLAIN,
     ) -> tuple[Tensor, float]:
         """Descend the loss per character of the batch that all processes hold together.
 
         Returns this process's losses and the gradient's norm. If that is not finite, no weight changes.
         """
         scale = torch.full((), 1 / total_letters, device=features.device)
-        losses = self.gradients(features, frames, targets, letters, scale)
+        inputs, is_plain = (features, frames, targets, letters, scale), extras.columns is None and not extras.terms
+        losses = self.gradients(*inputs) if is_plain else self._gradients(*inputs, extras)  # a graph takes only tensors
         grads: list[Any] = [parameter.grad for parameter in self._parameters]
         norm = nn.utils.get_total_norm(grads, foreach=True).item()
         if self._world.add_up([not (math.isfinite(norm) and losses.isfinite().all())])[0]:

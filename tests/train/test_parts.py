@@ -35,7 +35,7 @@ def test_an_epoch_follows_the_weights_with_little_padding():
     lengths, weights = np.random.default_rng(0).integers(RATE, 20 * RATE, 3000), np.repeat([1, 2, 0.5], 1000)
     corpus = Corpus(None, np.stack([0 * lengths, 2 * lengths], 1), ["a"] * 3000, [], None, weights, "")
     first, second = (
-        Batches(corpus, ["", "a"], torch.device("cpu"), 0.02).epoch(0, epoch, Speed(0.1), 100, 1) for epoch in (0, 1)
+        Batches(corpus, [["", "a"]], torch.device("cpu"), 0.02).epoch(0, epoch, Speed(0.1), 100, 1) for epoch in (0, 1)
     )
     heard = Counter(i for plan in first for i in plan.indices)
     assert [heard[i] for i in range(2000)] == [1] * 1000 + [2] * 1000

@@ -15,7 +15,7 @@ from deepspeech import InputError, Recognizer
 from deepspeech.files import ASSETS
 from deepspeech.folder import ModelFolder
 from deepspeech.train.checkpoint import NAME, Checkpoint
-from deepspeech.train.step import Objective
+from deepspeech.train.objective import Objective
 from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, write_manifest
 
 

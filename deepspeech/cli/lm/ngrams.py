@@ -4,25 +4,24 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from deepspeech.cli.options import Language, group, protect_inputs
+from deepspeech.cli.lm.evaluate import Characters, Text
+from deepspeech.cli.options import Language, protect_inputs
 from deepspeech.errors import InputError
 
 Output = Annotated[Path, Option(help="FILE.arpa or FILE.arpa.gz for ARPA; any other name for the memory-mapped form.")]
 Half = Annotated[bool, Option("--half", help="Store 16-bit numbers: a smaller file, with scores within 0.1%.")]
 Quantize = Annotated[bool, Option("--quantize", help="Store 8-bit scores: the smallest file, within about 0.05 nats.")]
 
-app = group("Build and convert n-gram language models.")
 log = logging.getLogger(__name__)
 
 
-@app.command()
 def build(
-    text: Annotated[list[Path], Argument(help="UTF-8 files with a sentence a line: plain, .gz, .bz2 or .xz.")],
+    text: Text,
     output: Output,
     order: int = 4,
     prune: Annotated[str, Option(help="For each order, drop n-grams seen this often or less, as in 0,0,1.")] = "0",
     size: Annotated[int | None, Option(min=1, help="Keep at most this many n-grams, the most useful.")] = None,
-    characters: Annotated[bool, Option("--characters", help="Model characters instead of words.")] = False,
+    characters: Characters = False,
     language: Language = "auto",
     half: Half = False,
     quantize: Quantize = False,
@@ -51,7 +50,6 @@ def build(
     )
 
 
-@app.command()
 def convert(
     arpa: Annotated[Path, Argument(help="An ARPA file.")],
     output: Output,

@@ -1,0 +1,75 @@
+"""Each optional method beside its baseline, on the same data and number of steps.
+
+Usage: python benchmarks/methods.py GROUP TRAIN TEST OUT [SETTING=VALUE]...
+
+GROUP is networks, low_rank, distill or adapt. The settings go to every run. Finished runs in OUT are reused.
+"""
+
+import sys
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+
+from common import describe_machine, print_header, print_row
+
+from deepspeech import Recognizer
+from deepspeech.cli import main as command
+from deepspeech.data import read_data
+from deepspeech.folder import ModelFolder
+from deepspeech.recognize.evaluate import evaluate
+
+SMALL = ["model.width=128", "model.depth=3", "trainer.steps=600", "trainer.batch_seconds=30"]
+FURTHER = ["trainer.steps=100", "trainer.epochs=null", "trainer.batch_seconds=30"]
+group, train, test, out, *settings = sys.argv[1:]
+
+
+def trained(name: str, *options: str) -> str:
+    with suppress(SystemExit), redirect_stdout(sys.stderr):
+        command(["train", f"data.train={train}", f"out={out}/{name}", *options, *settings])
+    return f"{out}/{name}"
+
+
+def report(title: str, *models: str, searched: bool = False, jitter: bool = False) -> None:
+    recognizer = Recognizer(models, jitter=jitter, threads=1, **({} if searched else {"lm": None, "beam": 1}))
+    figures = evaluate(recognizer, read_data(Path(test))).summary
+    millions = sum(array.size for model in models for array in ModelFolder.open(model).weights().values()) / 1e6
+    print_row(title, f"{millions:.2f}", f"{100 * figures['wer']:.1f}", f"{100 * figures['cer']:.1f}")
+
+
+def networks() -> None:
+    report("compact", base := trained("base", *SMALL, "lm.build=true"))
+    report("Another seed", twin := trained("twin", *SMALL, "trainer.seed=1"))
+    report("The two as an ensemble", base, twin)
+    report("Jitter", base, jitter=True)
+    for unit in ("maxout", "soft_maxout", "pnorm"):
+        report(unit, trained(unit, f"model={unit}", *SMALL))
+    report("vgg, 6 layers", trained("vgg6", "model=vgg", "model.channels=8", *SMALL))
+    report("vgg, 10 layers, 3 scales", trained("vgg10", "model=vgg", "model.channels=8", "model.layers=10", "model.scales=3", *SMALL))
+    sequence = ["experiment=sequence", f"init={base}", "lm.build=true", *FURTHER]
+    report("More CTC, with the 4-gram", trained("ctc", *sequence, "sequence.weight=0"), searched=True)
+    lm = f"sequence.lm={ModelFolder.open(base).lm_path}"
+    report("Sequence training, with the 4-gram", trained("sequence", *sequence, lm), searched=True)
+
+
+def low_rank() -> None:
+    whole = trained("paper", "model=paper", "model.width=384", *SMALL[2:])
+    thin = ["experiment=low_rank", f"init={whole}", "model.rank=48", *FURTHER]
+    report("paper", whole)
+    report("Factored", trained("factored", *thin, "optimizer.lr=0", "trainer.steps=1"))
+    report("Factored and fine-tuned", trained("fine-tuned", *thin, "trainer.steps=200"))
+
+
+def distill() -> None:
+    report("CTC alone", trained("alone", *SMALL))
+    report("With the teacher", trained("taught", "experiment=distill", *SMALL))
+
+
+def adapt() -> None:
+    report("Not adapted", "bundled")
+    report("Input transform", trained("input", "experiment=adapt_input"))
+    report("All weights", trained("free", "experiment=adapt", "teacher.model=null"))
+    report("All weights, with the KL term", trained("held", "experiment=adapt"))
+
+
+describe_machine("torch")
+print_header("Method", "Parameters, M", "WER, %", "CER, %")
+{"networks": networks, "low_rank": low_rank, "distill": distill, "adapt": adapt}[group]()

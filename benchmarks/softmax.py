@@ -1,0 +1,28 @@
+"""Training speed of the neural language model's class-factored output against the full softmax.
+
+Usage: python benchmarks/softmax.py TEXT
+
+TEXT should have 50,000 words that occur twice or more.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+from common import describe_machine, fastest, print_header, print_row
+
+from deepspeech.lm.corpus import read_chunks, tokenize
+from deepspeech.lm.neural.training import STREAMS, Learner, Recipe, new_model
+
+BPTT = 20
+
+describe_machine("torch")
+print_header("Cell", "Words", "Classes", "Words a second")
+corpus = tokenize(read_chunks([Path(sys.argv[1])]))
+for cell in ("simple", "lstm"):
+    for classes in (None, 1):
+        model, text = new_model(corpus, Recipe(cell, 256, 1, BPTT, 50_000, classes, 1, 1e-3, 0.2, "cpu", 0))
+        window = text[: len(text) // STREAMS * STREAMS].view(STREAMS, -1)[:, : BPTT + 1].long()
+        seconds = fastest(partial(Learner(model.network, 1e-3).step, window, None), 3)
+        sizes = model.network.shape.class_sizes
+        print_row(cell, f"{sum(sizes):,}", len(sizes), f"{STREAMS * BPTT / seconds:,.0f}")

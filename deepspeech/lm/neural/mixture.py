@@ -1,0 +1,61 @@
+"""Linear interpolation of language models, word by word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deepspeech.errors import InputError
+from deepspeech.lm.model import LanguageModel
+from deepspeech.lm.neural.model import NeuralModel, Sentence
+from deepspeech.lm.perplexity import known
+
+Member = NeuralModel | LanguageModel
+ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """It knows the words that any member knows. A member gives nothing to a word that it lacks."""
+
+    members: list[Member]
+    weights: list[float]
+
+    def __contains__(self, word: str) -> bool:
+        return any(word in member for member in self.members)
+
+    def reader(self, dynamic: bool = False) -> "MixtureReader":
+        return MixtureReader(self, dynamic)
+
+    @staticmethod
+    def fit(members: list[Member], sentences: Sequence[Sentence]) -> "Mixture":
+        """The weights under which held-out text is likeliest, by expectation-maximization."""
+        weights = np.full(len(members), 1 / len(members))
+        probs = np.exp(MixtureReader(Mixture(members, []), False).read_apart(sentences).astype(float))
+        if not (probs := probs[:, probs.sum(0) > 0]).size:
+            raise InputError("the models give the held-out text no probability")
+        for _ in range(ROUNDS):
+            weights *= (probs / (weights @ probs)).mean(1)
+        return Mixture(members, weights.tolist())
+
+
+class MixtureReader:
+    def __init__(self, mixture: Mixture, dynamic: bool) -> None:
+        self._mixture, self._readers = mixture, [member.reader(dynamic) for member in mixture.members]
+
+    def consider(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
+        apart = self._masked([np.concatenate(reader.consider(sentences)) for reader in self._readers], sentences)
+        return np.split(self._mixed(apart), np.cumsum([len(sentence) + 1 for sentence in sentences])[:-1])
+
+    def read(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        return self._mixed(self.read_apart(sentences))
+
+    def read_apart(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """[members, words]."""
+        return self._masked([reader.read(sentences) for reader in self._readers], sentences)
+
+    def _masked(self, log_probs: list[np.ndarray], sentences: Sequence[Sentence]) -> np.ndarray:
+        return np.where([known(member, sentences) for member in self._mixture.members], log_probs, -np.inf)
+
+    def _mixed(self, log_probs: np.ndarray) -> np.ndarray:
+        return np.asarray(np.logaddexp.reduce(log_probs + np.log(np.maximum(self._mixture.weights, 1e-30))[:, None]))

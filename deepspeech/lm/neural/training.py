@@ -1,0 +1,102 @@
+"""Training by truncated back-propagation through time, on the text as a few long parallel streams."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from deepspeech.errors import InputError
+from deepspeech.kernels.devices import find_device, keep_freed_memory
+from deepspeech.lm.corpus import Corpus
+from deepspeech.lm.neural.model import NeuralModel
+from deepspeech.lm.neural.network import Shape, State, WordNetwork, bin_by_frequency, detached
+from deepspeech.lm.ngrams import END, SPECIAL_WORDS, START, UNKNOWN
+
+STREAMS = 64
+WARMUP_STEPS, COOLDOWN, WEIGHT_DECAY = 20, 0.6, 0.1
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    cell: str
+    width: int
+    layers: int
+    bptt: int  # steps that a gradient goes back
+    words: int
+    classes: int | None
+    epochs: float
+    lr: float
+    dropout: float
+    device: str
+    seed: int
+
+
+def new_model(corpus: Corpus, recipe: Recipe) -> tuple[NeuralModel, Tensor]:
+    """An untrained model, and the text in its numbers. Words seen once are left to <unk>, which they teach."""
+    counts = np.bincount(corpus.tokens, minlength=len(corpus.words))
+    ordinary = np.argsort(-counts[len(SPECIAL_WORDS) :], kind="stable") + len(SPECIAL_WORDS)
+    common, rare = np.split(ordinary, [min(recipe.words, int((counts[ordinary] > 1).sum()))])
+    counts[UNKNOWN] = max(counts[rare].sum(), 1)
+    own = np.array([UNKNOWN, END, *common])
+    own = own[np.argsort(-counts[own], kind="stable")]
+    torch.manual_seed(recipe.seed)
+    shape = Shape(recipe.cell, recipe.width, recipe.layers, bin_by_frequency(counts[own], recipe.classes))
+    model = NeuralModel(WordNetwork(shape, recipe.dropout), [corpus.words[i] for i in (*own, *rare)])
+    numbers = model.numbered(corpus.words).numpy().astype(np.int32)
+    return model, torch.from_numpy(numbers[corpus.tokens[corpus.tokens != START]])
+
+
+class Learner:
+    def __init__(self, network: WordNetwork, lr: float) -> None:
+        keep_freed_memory()
+        self._network, self._lr = network.train(), lr
+        self._optimizer = torch.optim.AdamW(
+            network.parameters(), lr, (0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True
+        )
+
+    def step(self, window: Tensor, state: State, rate: float = 1.0) -> tuple[float, State]:
+        """Learn from [streams, steps + 1] words. The state goes on to the next window, but its gradient does not."""
+        self._optimizer.zero_grad()
+        log_probs, state = self._network(window[:, :-1], window[:, 1:], state)
+        (loss := -log_probs.mean()).backward()
+        nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
+        self._optimizer.param_groups[0]["lr"] = self._lr * rate
+        self._optimizer.step()
+        return loss.item(), detached(state)
+
+
+def train(corpus: Corpus, recipe: Recipe, report: Callable[[float, str], None]) -> NeuralModel:
+    """Ctrl-C ends training early, and the model so far is returned."""
+    model, text = new_model(corpus, recipe)
+    device = find_device(recipe.device)
+    learner, streams = Learner(model.network.to(device), recipe.lr), max(min(STREAMS, len(text) // 1000), 1)
+    steps = math.ceil(recipe.epochs * len(text) / streams / recipe.bptt)
+    started, mean = time.monotonic(), math.nan
+    state: State = None
+    try:
+        for step, window in zip(range(steps), _windows(text, streams, recipe.bptt), strict=False):
+            rate = min((step + 1) / WARMUP_STEPS, 1, (1 - step / steps) / COOLDOWN)
+            loss, state = learner.step(window.to(device, torch.int64), state, rate)
+            if not math.isfinite(loss):
+                raise InputError("training has diverged; lower --lr")
+            mean = loss if math.isnan(mean) else 0.98 * mean + 0.02 * loss
+            speed = (step + 1) * streams * recipe.bptt / (time.monotonic() - started)
+            report((step + 1) / steps, f"perplexity {math.exp(min(mean, 50)):.0f}, {speed:,.0f} words a second")
+    except KeyboardInterrupt:
+        log.warning("Stopped early; the model so far is kept")
+    model.network.cpu().eval()
+    return model
+
+
+def _windows(text: Tensor, streams: int, bptt: int) -> Iterator[Tensor]:
+    """Without end: each stream starts at its own place, and wraps around."""
+    places = torch.arange(streams)[:, None] * (len(text) // streams) + torch.arange(bptt + 1) - 1
+    while True:
+        yield text[places % len(text)]
+        places += bptt

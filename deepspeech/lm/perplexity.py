@@ -1,0 +1,34 @@
+"""How well a language model of any kind predicts a text."""
+
+import math
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deepspeech.lm.corpus import Corpus
+from deepspeech.lm.ngrams import END
+
+Sentences = Sequence[Sequence[str]]
+
+
+class Perplexity(NamedTuple):
+    perplexity: float  # of the known words and the ends of sentences
+    words: int
+    unknown: int
+
+
+def sentences_of(corpus: Corpus) -> list[list[str]]:
+    rows = np.split(corpus.tokens, np.flatnonzero(corpus.tokens == END)[:-1] + 1)
+    return [[corpus.words[i] for i in row[1:-1].tolist()] for row in rows]
+
+
+def known(model: Container[str], sentences: Sentences) -> np.ndarray:
+    """For each word and each sentence's end, whether the model has it."""
+    return np.array([flag for sentence in sentences for flag in (*map(model.__contains__, sentence), True)])
+
+
+def perplexity(model: Any, sentences: Sentences, dynamic: bool = False) -> Perplexity:
+    counted = known(model, sentences)
+    mean = model.reader(dynamic).read(sentences)[counted].mean(dtype=float)
+    return Perplexity(math.exp(min(-mean, 700)), len(counted) - len(sentences), int((~counted).sum()))

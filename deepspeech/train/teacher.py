@@ -1,0 +1,93 @@
+"""Distillation: another model's outputs for the clean clips, computed once, as soft targets."""
+
+import hashlib
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import torch
+from filelock import FileLock
+from torch import Tensor
+
+from deepspeech.data.sounds import FULL_SCALE
+from deepspeech.errors import InputError
+from deepspeech.files import naming_errors
+from deepspeech.model.features import within
+from deepspeech.parallel import available_cores, ordered_map
+from deepspeech.progress import tracked
+from deepspeech.recognize.acoustic import open_model
+from deepspeech.text import BLANK
+from deepspeech.train.corpus import Corpus
+
+NAME = "teacher-1.sqlite"
+SCHEMA = "CREATE TABLE IF NOT EXISTS outputs (key BLOB PRIMARY KEY, probs)"
+COMMIT_EVERY = 100  # utterances
+LEAST_SHARED = 0.95  # of the transcripts' characters, which the teacher must be able to write
+
+
+class SoftTargets:
+    """Stored beside the decoded audio, under a hash of the teacher, the alphabet and the clip's samples."""
+
+    def __init__(self, model: str, corpus: Corpus, labels: Sequence[str], device: torch.device) -> None:
+        acoustic, folder = open_model(model, str(device), None)
+        known = [label.lower() for label in acoustic.settings.labels]
+        text = "".join(corpus.texts[:: 1 + len(corpus.texts) // 10_000])
+        if sum(map(set(known).__contains__, text)) < LEAST_SHARED * len(text):
+            raise InputError(f"teacher.model: {model} lacks too many of the transcripts' letters")
+        # What the student cannot write, it should leave blank.
+        merging = np.eye(len(labels), dtype=np.float32)[[labels.index(x if x in labels else BLANK) for x in known]]
+        identity = hashlib.blake2b(ascii((replace(acoustic.settings, lm=None, alpha=0, beta=0), labels)).encode())
+        for path in folder.network_files() if folder else []:
+            identity.update(path.read_bytes())
+
+        def samples(i: int) -> np.ndarray:
+            return corpus.cache.read(corpus.spans[i : i + 1], int(lengths[i]))[0]
+
+        def key(i: int) -> bytes:
+            return hashlib.blake2b(samples(i).data, digest_size=16, key=identity.digest()).digest()
+
+        def output(i: int) -> bytes:
+            return bytes((np.exp(acoustic(samples(i) / np.float32(FULL_SCALE))[0]) @ merging).astype("<f2").data)
+
+        self._path, self._labels, self._device, lengths = (
+            corpus.cache.folder / NAME,
+            len(labels),
+            device,
+            corpus.samples,
+        )
+        self._keys = list(ordered_map(key, range(len(lengths)), available_cores()))
+        try:
+            with naming_errors(self._path), FileLock(f"{self._path}.lock"), self._connect() as store:
+                store.execute(SCHEMA)
+                stored = {row[0] for row in store.execute("SELECT key FROM outputs")}
+                missing = [i for i, name in enumerate(self._keys) if name not in stored]
+                outputs = ordered_map(output, missing, available_cores() if acoustic.one_core else 1)
+                for done, probs in enumerate(tracked(outputs, len(missing), "Running the teacher")):
+                    store.execute("REPLACE INTO outputs VALUES (?, ?)", [self._keys[missing[done]], probs])
+                    if done % COMMIT_EVERY == 0:
+                        store.commit()
+                store.commit()
+        except sqlite3.Error as error:
+            raise InputError(f"{self._path}: {error}; this file can be deleted safely") from error
+
+    def _connect(self) -> closing[sqlite3.Connection]:
+        return closing(sqlite3.connect(self._path, timeout=600))
+
+    def batch(self, indices: np.ndarray, frames: np.ndarray, size: int) -> Tensor:
+        """[batch, size, labels] probabilities, each clip retimed to its `frames`, and zero past them."""
+        targets = torch.zeros(len(frames), size, self._labels)
+        with self._connect() as store:
+            for row, i, length in zip(targets, indices.tolist(), frames.tolist(), strict=False):
+                (data,) = store.execute("SELECT probs FROM outputs WHERE key = ?", [self._keys[i]]).fetchone()
+                probs = torch.from_numpy(np.frombuffer(data, "<f2").reshape(-1, self._labels).astype(np.float32))
+                if length:
+                    row[:length] = torch.nn.functional.interpolate(probs.T[None], length, mode="linear")[0].T
+        return targets.to(self._device, non_blocking=True)
+
+
+def divergence(log_probs: Tensor, targets: Tensor, frames: Tensor) -> Tensor:
+    """Each clip's Kullback-Leibler divergence from the targets, summed over its frames."""
+    per_frame = (torch.xlogy(targets, targets) - targets * log_probs).sum(2)
+    return (per_frame * within(frames, log_probs.shape[1])).sum(1)

@@ -1,0 +1,43 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from deepspeech import InputError, Recognizer
+from deepspeech.recognize.ensemble import Ensemble
+from tests.helpers import EXAMPLE, OPENING
+
+
+class Reversed:
+    """Another model: it hears the audio backwards, and lists its labels backwards."""
+
+    one_core = True
+
+    def __init__(self, acoustic):
+        self._acoustic, self.settings = acoustic, replace(acoustic.settings, labels=acoustic.settings.labels[::-1])
+
+    def __call__(self, samples, centre=None):
+        log_probs, mean = self._acoustic(samples[::-1].copy())
+        return log_probs[:, ::-1], mean
+
+
+def mean_probs(acoustic, clips):
+    return np.mean([np.exp(acoustic(np.float32(clip))[0]) for clip in clips], 0)
+
+
+def test_jitter_averages_probabilities_over_5_ms_each_way(recognizer, speech):
+    expected = mean_probs(recognizer.acoustic, [speech, np.pad(speech[80:], (0, 80)), np.pad(speech[:-80], (80, 0))])
+    np.testing.assert_allclose(np.exp(Recognizer(jitter=True).acoustic(speech)[0]), expected, atol=1e-5)
+
+
+def test_an_ensemble_averages_label_by_label(recognizer, speech):
+    own, other = recognizer.acoustic, Reversed(recognizer.acoustic)
+    expected = mean_probs(own, [speech, speech[::-1].copy()])
+    np.testing.assert_allclose(np.exp(Ensemble([own, other], False)(speech)[0]), expected, atol=1e-5)
+    other.settings = replace(other.settings, labels=["", "a"])
+    with pytest.raises(InputError, match="same alphabet"):
+        Ensemble([own, other], False)
+
+
+def test_the_command_takes_several_models(run):
+    assert run("transcribe", EXAMPLE, "--model", "bundled", "--model", "bundled", "--jitter").out.startswith(OPENING)
