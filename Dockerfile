@@ -1,29 +1,32 @@
-# BASE is any Debian-based image. If it has no Python 3, Debian's is installed.
+# BASE is any Debian-based image whose python3 is 3.11 or later. If it has none, Debian's is installed.
 ARG BASE=debian:bookworm-slim
 
 FROM ${BASE} AS python
-RUN command -v python3 || { \
-      apt-get update && apt-get install --yes --no-install-recommends python3 && rm -rf /var/lib/apt/lists/*; }
+RUN command -v python3 || { apt-get update && apt-get install --yes --no-install-recommends python3 \
+    && apt-get clean && rm -rf /var/lib/apt/lists/*; }
 
 FROM python AS build
-RUN python3 -c "import ensurepip" || { apt-get update && apt-get install --yes --no-install-recommends python3-venv; }
-RUN python3 -m venv /opt/installer && python3 -m venv --without-pip /opt/deepspeech
+RUN apt-get update && apt-get install --yes --no-install-recommends binutils python3-venv
+RUN python3 -m venv /opt/installer && /opt/installer/bin/pip install --upgrade pip
 COPY . /source
-# For a private package index.
-ARG PIP_INDEX_URL=https://pypi.org/simple
-RUN /opt/installer/bin/pip install --upgrade pip \
- && /opt/installer/bin/pip --python /opt/deepspeech/bin/python install --only-binary :all: --no-binary docopt "/source[serve]"
+RUN python3 -m venv --without-pip /opt/deepspeech \
+    && /opt/installer/bin/pip --python /opt/deepspeech/bin/python install "/source[serve]"
+# The libraries' own tests, tools and debugging symbols, and ONNX Runtime's copy for C programs, are 130 MB.
+RUN cd /opt/deepspeech/lib/python3*/site-packages \
+    && find numba numpy -type d -name tests -prune -exec rm -r {} + \
+    && rm -rf onnxruntime/capi/libonnxruntime.so* onnxruntime/quantization onnxruntime/tools onnxruntime/transformers \
+    && find av llvmlite numba -name "*.so" -exec strip --strip-unneeded {} +
 # numba keys its cache on the processor, so the search is compiled for the baseline that every host has.
-ENV NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/deepspeech/compiled
-RUN /opt/deepspeech/bin/deepspeech transcribe /source/examples/river.wav
+RUN NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/deepspeech/compiled \
+    /opt/deepspeech/bin/deepspeech transcribe /source/examples/river.wav
+COPY docker/start.sh /opt/deepspeech/
 
 FROM python
 COPY --from=build /opt/deepspeech /opt/deepspeech
-COPY docker/start.sh /opt/deepspeech/
 ENV PATH=/opt/deepspeech/bin:$PATH NUMBA_CPU_NAME=generic DEEPSPEECH_HOST=0.0.0.0
 USER 65532:65532
 WORKDIR /data
-# Large uploads wait here, even when the rest is read-only.
+# Uploads wait here, even when the rest is read-only.
 VOLUME /tmp
 EXPOSE 2700
 HEALTHCHECK CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:2700/health', timeout=5)"]

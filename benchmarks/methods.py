@@ -17,8 +17,15 @@ from deepspeech.data import read_data
 from deepspeech.folder import ModelFolder
 from deepspeech.recognize.evaluate import evaluate
 
-SMALL = ["model.width=128", "model.depth=3", "trainer.steps=600", "trainer.batch_seconds=30"]
-FURTHER = ["trainer.steps=100", "trainer.epochs=null", "trainer.batch_seconds=30"]
+SMALL = [
+    "model.width=128",
+    "model.depth=3",
+    "trainer.steps=900",
+    "trainer.batch_seconds=20",
+    "optimizer.lr=4e-3",
+    "augment=none",
+]
+FURTHER = ["trainer.steps=100", "trainer.epochs=null", "trainer.batch_seconds=20", "augment=none"]
 group, train, test, out, *settings = sys.argv[1:]
 
 
@@ -43,7 +50,10 @@ def networks() -> None:
     for unit in ("maxout", "soft_maxout", "pnorm"):
         report(unit, trained(unit, f"model={unit}", *SMALL))
     report("vgg, 6 layers", trained("vgg6", "model=vgg", "model.channels=8", *SMALL))
-    report("vgg, 10 layers, 3 scales", trained("vgg10", "model=vgg", "model.channels=8", "model.layers=10", "model.scales=3", *SMALL))
+    report(
+        "vgg, 10 layers, 3 scales",
+        trained("vgg10", "model=vgg", "model.channels=8", "model.layers=10", "model.scales=3", *SMALL),
+    )
     sequence = ["experiment=sequence", f"init={base}", "lm.build=true", *FURTHER]
     report("More CTC, with the 4-gram", trained("ctc", *sequence, "sequence.weight=0"), searched=True)
     lm = f"sequence.lm={ModelFolder.open(base).lm_path}"

@@ -1,5 +1,6 @@
 """End-to-end CTC speech recognition."""
 
+import os
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 # conf/ and data_prep/ install inside the package. In a checkout they lie beside it, and `python -m` runs from there.
 if (Path(__file__).parents[1] / "conf/train.yaml").exists():
     __path__.append(str(Path(__file__).parents[1]))
+
+# ONNX Runtime would otherwise store a device ID and report to Microsoft as it loads, before it can be told not to.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["InputError", "Recognizer", "Segment", "Stream", "Transcript", "Word", "decode", "lm"]
 

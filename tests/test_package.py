@@ -1,4 +1,5 @@
 import ast
+import os
 import shutil
 import subprocess
 import sys
@@ -61,3 +62,9 @@ def test_imports_run_one_way():
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("deepspeech.") and own[0] != "_":
                 other = node.module.split(".")[1]
                 assert other == own or other not in level or level[other] > level.get(own, len(LAYERS)), (path, other)
+
+
+def test_telemetry_is_off_before_onnx_runtime_loads():
+    script = "import os, sys, deepspeech; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [b"1", b"False"]

@@ -17,7 +17,7 @@ def export(
     from deepspeech.folder import check_unused
     from deepspeech.recognize import exporting
 
-    require_extra("hub", "export", "onnx", "onnxscript")
+    require_extra("hub", "export", "onnx")
     check_unused(output)
     exporting.export(open_recognizer(), output, int8)
     print(output)
