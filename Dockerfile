@@ -23,12 +23,13 @@ COPY docker/start.sh /opt/deepspeech/
 
 FROM python
 COPY --from=build /opt/deepspeech /opt/deepspeech
-ENV PATH=/opt/deepspeech/bin:$PATH NUMBA_CPU_NAME=generic DEEPSPEECH_HOST=0.0.0.0
+ENV PATH=/opt/deepspeech/bin:$PATH NUMBA_CPU_NAME=generic DEEPSPEECH_HOST=0.0.0.0 DEEPSPEECH_PORT=2700
 USER 65532:65532
 WORKDIR /data
 # Uploads wait here, even when the rest is read-only.
 VOLUME /tmp
 EXPOSE 2700
-HEALTHCHECK CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:2700/health', timeout=5)"]
+HEALTHCHECK CMD python -c "import http.client as h; c = h.HTTPConnection('127.0.0.1', $DEEPSPEECH_PORT, 5); \
+    c.request('GET', '/health'); assert c.getresponse().status == 200"
 ENTRYPOINT ["/bin/sh", "/opt/deepspeech/start.sh"]
 CMD ["serve"]

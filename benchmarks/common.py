@@ -1,11 +1,18 @@
 """What the benchmarks share."""
 
 import json
+import os
 import platform
+import re
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -56,3 +63,45 @@ def wer(texts: Iterable[str], data: list[tuple[np.ndarray, str]]) -> float:
 
 def seconds_of(data: list[tuple[np.ndarray, str]]) -> float:
     return FRAME_SECONDS * sum(len(log_probs) for log_probs, _ in data)
+
+
+def measured(
+    *arguments: object, cores: int = 1, stdin: Path | None = None, **environment: str
+) -> tuple[float, float, str]:
+    """The seconds, the peak megabytes and the output of a `deepspeech` command, start-up included."""
+    with tempfile.TemporaryFile("w+") as output, open(stdin or os.devnull) as source:  # noqa: PTH123
+        started = time.perf_counter()
+        process = start(*arguments, cores=cores, stdin=source, stdout=output, stderr=subprocess.DEVNULL, **environment)
+        peak = 0.0
+        while process.poll() is None:
+            peak = peak_megabytes(process.pid) or peak
+            time.sleep(0.02)
+        seconds = time.perf_counter() - started
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        output.seek(0)
+        return seconds, peak, output.read()
+
+
+def start(
+    *arguments: object, cores: int, stdin: Any = None, stdout: Any = None, stderr: Any = None, **environment: str
+) -> Any:
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    command = ["taskset", "--cpu-list", allowed, sys.executable, "-m", "deepspeech", *map(str, arguments)]
+    return subprocess.Popen(command, env=os.environ | environment, stdin=stdin, stdout=stdout, stderr=stderr, text=True)
+
+
+def peak_megabytes(pid: int) -> float:
+    """0 once the process has ended. The figure from wait() would count this process's memory too."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0.0
+
+
+@contextmanager
+def serving(*options: object, cores: int) -> Iterator[tuple[str, int]]:
+    """A server's host and port, and its process number."""
+    with start("serve", "--port", 0, *options, cores=cores, stderr=subprocess.PIPE) as process:
+        try:
+            yield process.stderr.readline().split("//")[1].strip(), process.pid
+        finally:
+            process.terminate()

@@ -1,72 +1,114 @@
-"""The speed of whole recognition, through the command line and through Python.
+"""The speed of whole recognition through each interface, beside pocketsphinx and whisper-tiny.
 
-Usage: python benchmarks/recognition.py DATA [--model MODEL]
+Usage: python benchmarks/recognition.py DATA [--model MODEL] [--keep FOLDER]
 
-DATA's utterances are written as WAV files first. Times for the command include starting it.
+DATA's utterances are written as 1,000 WAV files, and joined as one WAV, MP3 and M4A file. Times for the
+command include starting it. The peers get a sample of the same audio, loaded and decoded beforehand.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
+import av
 import numpy as np
 import soundfile
-from common import describe_machine, fastest, print_header, print_row
+from common import describe_machine, fastest, measured, peak_megabytes, print_header, print_row, serving
+from openai import OpenAI
+from peers import PEERS
 
-from deepspeech import Recognizer
+from deepspeech import Recognizer, audio
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
 
+FILES, PEER_SHARE, CODED_SECONDS = 1000, 40, 1200
+CODECS = {"mp3": "mp3", "m4a": "aac"}
 
-def command_seconds(*arguments: object, cores: int = 1, **environment: str) -> float:
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
-    started = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "deepspeech", "transcribe", *map(str, arguments)],
-        env=os.environ | environment,
-        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
-        capture_output=True,
-        check=True,
-    )
-    return time.perf_counter() - started
+
+def write_inputs(data: Path, folder: Path) -> None:
+    clips = list(map(ClipReader().read, read_data(data)))
+    (folder / "many").mkdir(parents=True)
+    for i in range(FILES):
+        soundfile.write(folder / f"many/{i}.wav", clips[i % len(clips)][: 6 * SAMPLE_RATE], SAMPLE_RATE)
+    joined = np.concatenate(clips)
+    soundfile.write(folder / "long.wav", joined, SAMPLE_RATE)
+    soundfile.write(folder / "short.wav", joined[: 5 * SAMPLE_RATE], SAMPLE_RATE)
+    for suffix, codec in CODECS.items():
+        with av.open(str(folder / f"long.{suffix}"), "w") as file:
+            stream = file.add_stream(codec, 44100, layout="stereo")
+            for block in np.array_split(joined[: CODED_SECONDS * SAMPLE_RATE], 100):
+                frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
+                frame.sample_rate = SAMPLE_RATE
+                file.mux(stream.encode(frame))
+            file.mux(stream.encode(None))
+
+
+def peer_speeds(many: list[Path], long: Path) -> dict[bool, list[float]]:
+    """Times real time, for short files (True) and for a long one in 30 s parts."""
+    short = [audio.read(path) for path in many[::PEER_SHARE]]
+    parts = np.split(audio.read(long)[: 90 * SAMPLE_RATE], 3)
+    speeds: dict[bool, list[float]] = {True: [], False: []}
+    for peer in (opens() for opens in PEERS.values()):
+        peer(short[0])
+        for clips in (short, parts):
+            seconds = fastest(lambda: list(map(peer, clips)), 1e-9)  # noqa: B023
+            speeds[clips is short].append(sum(map(len, clips)) / SAMPLE_RATE / seconds)
+    return speeds
+
+
+def timed(interface: str, paths: list[Path], model: str, cores: int) -> tuple[float, float | None]:
+    if interface == "Command":
+        return measured("transcribe", *paths, "--model", model, cores=cores)[:2]
+    if interface == "Python":
+        recognizer = Recognizer(model, threads=cores)
+        recognizer.warm_up()
+        return fastest(lambda: list(recognizer.transcribe_many(paths)), 1e-9), None
+    with serving("--model", model, cores=cores) as (address, pid), ThreadPoolExecutor(4) as pool:
+        create = OpenAI(base_url=f"http://{address}/v1", api_key="unused").audio.transcriptions.create
+        started = time.perf_counter()
+        list(pool.map(lambda path: create(model="deepspeech", file=path), paths))
+        return time.perf_counter() - started, peak_megabytes(pid)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="bundled")
+    parser.add_argument("--keep", type=Path, help="Keeps the inputs for the next run.")
     arguments = parser.parse_args()
-    describe_machine("onnxruntime", "numba", "av")
-    clips, model = list(map(ClipReader().read, read_data(arguments.data))), ("--model", arguments.model)
-    joined = np.concatenate(clips)
-    seconds = len(joined) / SAMPLE_RATE
-    with tempfile.TemporaryDirectory() as name:
-        many, long, short = Path(name, "many"), Path(name, "long.wav"), Path(name, "short.wav")
-        many.mkdir()
-        files = {many / f"{i}.wav": clip for i, clip in enumerate(clips)} | {
-            long: joined,
-            short: joined[: 5 * SAMPLE_RATE],
-        }
-        for path, samples in files.items():
-            soundfile.write(path, samples, SAMPLE_RATE)
-        print_header("Job", "Result")
-        first = command_seconds(short, *model, NUMBA_CACHE_DIR=f"{name}/numba")
-        print_row("A 5 s clip, the first run ever", f"{first:.1f} s")
-        print_row("A 5 s clip, a cold process", f"{median(command_seconds(short, *model) for _ in range(7)):.2f} s")
-        recognizer = Recognizer(arguments.model, threads=1)
-        print_row("A 5 s clip, in Python", f"{1e3 * fastest(lambda: recognizer.transcribe(short)):.0f} ms")
-        for title, path in ((f"{len(clips)} files", many), (f"One file of {seconds / 60:.0f} minutes", long)):
-            for cores in (1, 2):
-                print_row(
-                    f"{title}, {cores} core(s)",
-                    f"{seconds / command_seconds(path, *model, cores=cores):.0f}x real time",
-                )
+    describe_machine("onnxruntime", "numba", "av", "pocketsphinx", "transformers")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, model = arguments.keep or Path(scratch), arguments.model
+        if not (folder / "many").exists():
+            write_inputs(arguments.data, folder)
+        short = ("transcribe", folder / "short.wav", "--model", model)
+        print(f"A 5 s clip on the first run ever: {measured(*short, NUMBA_CACHE_DIR=f'{scratch}/numba')[0]:.1f} s")
+        print(f"From a cold process: {median(measured(*short)[0] for _ in range(5)):.2f} s")
+        recognizer = Recognizer(model, threads=1)
+        print(f"In Python: {1e3 * fastest(lambda: recognizer.transcribe(short[1])):.0f} ms\n")
+
+        many, long = sorted((folder / "many").iterdir()), folder / "long.wav"
+        peers = peer_speeds(many, long)
+        print(f"{', '.join(PEERS)}: {np.round(peers[True], 1)} on short files, {np.round(peers[False], 1)} on long\n")
+        print_header("Input", "Through", "One core", *(f"Over {name}" for name in PEERS), "Two cores", "Peak MB")
+        jobs = [(paths, way) for paths in (many, [long]) for way in ("Command", "Python", "HTTP")]
+        for paths, way in [*jobs, *(([folder / f"long.{suffix}"], "Command") for suffix in CODECS)]:
+            seconds = sum(map(audio.stated_seconds, paths))
+            (one, _), (two, peak) = (timed(way, paths, model, cores) for cores in (1, 2))
+            ratios = (f"{seconds / one / speed:.0f}x" for speed in peers[paths is many])
+            title = f"{len(paths):,} {paths[0].suffix[1:].upper()}, {seconds / 60:.0f} min"
+            print_row(
+                title,
+                way,
+                f"{seconds / one:.0f}x",
+                *ratios,
+                f"{one / two:.2f} times that",
+                f"{peak:.0f}" if peak else "",
+            )
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import filecmp
 import json
-import math
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,10 +38,12 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_labels(self.labels)
-        if not isinstance(self.network["kind"], str) or not 0 < self.frame_seconds < math.inf:
+        if not isinstance(self.network["kind"], str) or not 1e-3 <= self.frame_seconds <= 1:
             raise ValueError("its network or frame length is wrong")
-        if self.lm is not None and Path(self.lm).name != self.lm:
+        if self.lm is not None and (Path(self.lm).name != self.lm or b"\0" in os.fsencode(self.lm)):
             raise ValueError("its language model must be a file in the folder")
+        if not isinstance(self.language, str | None):
+            raise ValueError("its language must be a code")
         if not all(isinstance(weight, int | float | None) for weight in (self.alpha, self.beta)):
             raise ValueError("alpha and beta must be numbers")
 
@@ -58,7 +60,7 @@ class ModelFolder:
             path = path / "model"  # a training run's folder
         if not (path / SETTINGS).exists() and (codes := _languages_in(path)):
             if language not in codes:
-                raise InputError(f"{path}: choose one of its languages with --language: {', '.join(codes)}")
+                raise InputError(f"{path}: name a folder in it, or choose with --language: {', '.join(codes)}")
             path = path / str(language)
         if not (path / SETTINGS).exists():
             cause = f"not a model folder: it has no {SETTINGS}" if path.exists() else "no such model folder"

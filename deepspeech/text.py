@@ -100,6 +100,8 @@ def alphabet_of(texts: Sequence[str], language: str | None) -> list[str]:
 def check_labels(labels: Sequence[str]) -> None:
     if not all(isinstance(label, str) for label in labels) or list(labels).count(BLANK) != 1:
         raise InputError('labels must be strings, with exactly one "" for the CTC blank')
+    if re.search("[\ud800-\udfff]", "".join(labels)):
+        raise InputError("labels must be whole Unicode characters")
     if list(labels).count(SPACE) > 1:
         raise InputError('labels must have at most one " "')
 

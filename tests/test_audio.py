@@ -1,5 +1,6 @@
 import io
 
+import av
 import numpy as np
 import pytest
 
@@ -80,17 +81,64 @@ def test_bad_sources(source, cause):
 
 @pytest.mark.parametrize(("name", "codec"), [("a.m4a", "aac"), ("a.ogg", "libopus"), ("a.flac", "flac")])
 def test_what_is_lost_is_named_and_later_times_hold(tmp_path, name, codec):
-    hiss = np.random.default_rng(0).normal(0, 0.01, 12 * RATE).astype(np.float32)
-    path = encode(tmp_path / name, hiss + np.pad(tone(1), (10 * RATE, RATE)), codec)
-    data, reader = bytearray(path.read_bytes()), audio.Reader(path)
+    data = bytearray(encode(tmp_path / name, hiss_then_tone(), codec).read_bytes())
     data[len(data) // 3 : len(data) // 3 + 9000] = b"\xff" * 9000
-    path.write_bytes(data)
-    samples = np.concatenate([block for track in reader.tracks() for block in track])
-    assert 7 + np.argmax(samples[7 * RATE :] > 0.3) / RATE == pytest.approx(10, abs=0.1)
-    assert 2.5 < reader.lost[0][0] < reader.lost[-1][1] < 7
+    start, lost = tone_start_and_loss(io.BytesIO(data))
+    assert start == pytest.approx(10, abs=0.1)
+    assert 2.5 < lost[0][0] < lost[-1][1] < 7
 
 
 def test_bad_samples_in_a_file_lose_only_themselves(tmp_path):
     samples = tone(2)
     samples[RATE] = np.nan
     assert audio.read(write_wav(tmp_path / "a.wav", samples, subtype="FLOAT")) == pytest.approx(np.nan_to_num(samples))
+
+
+def hiss_then_tone():
+    return np.random.default_rng(0).normal(0, 0.01, 12 * RATE).astype(np.float32) + np.pad(tone(1), (10 * RATE, RATE))
+
+
+def tone_start_and_loss(source):
+    reader = audio.Reader(source)
+    samples = np.concatenate([block for track in reader.tracks() for block in track])
+    return 7 + np.argmax(samples[7 * RATE :] > 0.3) / RATE, reader.lost
+
+
+def test_a_hole_in_an_mp3_is_measured_by_its_bytes(tmp_path):
+    data = bytearray(encode(tmp_path / "a.mp3", hiss_then_tone(), "mp3", 44100).read_bytes())
+    data[len(data) // 4 : len(data) // 2] = bytes(len(data) // 2 - len(data) // 4)
+    start, ((first, last),) = tone_start_and_loss(io.BytesIO(data))
+    assert (start, first, last) == pytest.approx((10, 3, 6), abs=0.2)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.mkv", "libopus"), ("a.flac", "flac")])
+def test_an_interrupted_download_is_noticed(tmp_path, name, codec):
+    data = encode(tmp_path / name, hiss_then_tone(), codec, 48000).read_bytes()
+    assert tone_start_and_loss(io.BytesIO(data))[1] == []
+    assert tone_start_and_loss(io.BytesIO(data[: len(data) * 3 // 4]))[1][-1][1] == pytest.approx(12, abs=0.2)
+
+
+def remuxed(path, output, keep=lambda seconds: True, delay=None):
+    with av.open(str(path)) as source, av.open(str(output), "w") as copy:
+        stream = copy.add_stream_from_template(source.streams.audio[0])
+        if delay:
+            video = copy.add_stream("mpeg4", 1, width=16, height=16)
+            copy.mux(video.encode(av.VideoFrame(16, 16, "yuv420p")) + video.encode(None))
+        for packet in source.demux():
+            if packet.size and keep(packet.pts * packet.time_base):
+                packet.pts = packet.dts = packet.pts + round((delay or 0) / packet.time_base)
+                packet.stream = stream
+                copy.mux(packet)
+    return output
+
+
+def test_silences_that_a_recorder_left_out_are_no_damage(tmp_path):
+    path = remuxed(
+        encode(tmp_path / "a.webm", hiss_then_tone(), "libopus"), tmp_path / "b.webm", lambda at: not 2 < at < 4
+    )
+    assert len(audio.read(path, strict=True)) == pytest.approx(12 * RATE, abs=1600)
+
+
+def test_times_count_from_a_videos_start(tmp_path):
+    path = remuxed(encode(tmp_path / "a.mkv", hiss_then_tone(), "libopus"), tmp_path / "b.mkv", delay=5)
+    assert tone_start_and_loss(path) == (pytest.approx(15, abs=0.1), [])

@@ -11,7 +11,7 @@ import numpy as np
 
 from deepspeech.audio.container import open_container, seekable
 from deepspeech.audio.decoding import Decoding
-from deepspeech.audio.samples import SAMPLE_RATE, array_blocks, converted
+from deepspeech.audio.samples import SAMPLE_RATE, array_blocks, check_rate, converted
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike, naming_errors
 
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 class Reader:
     """Decodes a path, a binary file, or an array of [samples] or [samples, channels] at `sample_rate`.
 
-    Damaged parts of a file are skipped with a warning, or with `strict`, raise an error. The attributes
+    Damaged parts of a file become silence, with a warning, or with `strict`, raise an error. The attributes
     are filled in as reading goes.
     """
 
@@ -47,8 +47,9 @@ class Reader:
         source, channel = self._source, 0
         if isinstance(source, np.ndarray):
             rate = SAMPLE_RATE if self._rate is None else self._rate
+            check_rate(rate)
             self.channels = source.shape[1] if source.ndim == 2 and source.size else 1
-            self.stated_seconds = source.size / self.channels / rate if rate else None
+            self.stated_seconds = source.size / self.channels / rate
             for channel in range(self.channels if apart else 1):
                 yield converted(array_blocks(source, rate), channel if apart else None)
             return
@@ -63,10 +64,7 @@ class Reader:
                 yield self._file_track(file, channel if apart else None)
                 channel += 1
         if self.lost:
-            message = f"{self.name}: {describe_loss(self.lost)}"
-            if self._strict:
-                raise InputError(message)
-            log.warning("%s", message)
+            log.warning("%s: %s", self.name, describe_loss(self.lost))
 
     def _file_track(self, file: BinaryIO, channel: int | None) -> Track:
         decoding = Decoding(file, self.name)
@@ -74,7 +72,9 @@ class Reader:
             for block in converted(decoding.blocks(), channel):
                 self.stated_seconds, self.channels = decoding.stated_seconds, decoding.channels
                 yield block
-        self.lost = sorted(decoding.lost)
+        self.lost = [] if self._strict else sorted(decoding.lost)
+        if self._strict and decoding.damaged:
+            raise InputError(f"{self.name}: {describe_loss(sorted(decoding.lost))}")
 
 
 def describe_loss(lost: Sequence[tuple[float, float]]) -> str:

@@ -24,7 +24,8 @@ ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.p
 
 
 def open_container(file: BinaryIO, name: str) -> Any:
-    if not peek(file)[1]:
+    head, size = peek(file)
+    if not size:
         raise InputError(f"{name}: the file is empty")
     try:
         container = av.open(_Unnamed(file), "r", container_options=CONTAINER_OPTIONS, **ANY_TAGS)
@@ -33,6 +34,8 @@ def open_container(file: BinaryIO, name: str) -> Any:
             f"{name}: FFmpeg cannot read this variant of the format (such as 32-bit big-endian WAV)"
         ) from error
     except (av.FFmpegError, OSError) as error:
+        if head[4:] == b"ftyp":
+            raise InputError(f"{name}: this MP4 file is cut short or damaged, and its index is lost") from error
         raise InputError(f"{name}: not an audio or video file in a supported format, or damaged") from error
     if not container.streams.audio:
         container.close()
@@ -62,9 +65,9 @@ def seekable(source: Any) -> Iterator[Any]:
             yield copy
 
 
-def peek(file: BinaryIO) -> tuple[bytes, int]:
-    """The first eight bytes, and the number of all."""
-    start, head = file.tell(), file.read(8)
+def peek(file: BinaryIO, length: int = 8) -> tuple[bytes, int]:
+    """The first bytes, and the number of all."""
+    start, head = file.tell(), file.read(length)
     file.seek(0, os.SEEK_END)
     size = file.tell() - start
     file.seek(start)

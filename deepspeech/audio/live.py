@@ -10,19 +10,28 @@ from deepspeech.audio.samples import SAMPLE_RATE
 from deepspeech.errors import InputError
 
 MOST_BYTES = 1 << 17  # read at once
-CODED = (b"OggS", b"fLaC", b"ID3", b"\x1aE\xdf\xa3")  # how files begin that are sent here by mistake
+CODED = (
+    b"OggS",
+    b"fLaC",
+    b"ID3",
+    b"\x1aE\xdf\xa3",
+    b"NIST",
+    b"FORM",
+    b"caff",
+    b"#!AMR",
+)  # how files begin that are sent here by mistake
 
 
 def read_live(pipe: Any, rate: int | None) -> tuple[int, Iterator[np.ndarray]]:
     """The rate and the [samples, channels] of 16-bit audio: raw and mono, or WAV, as arecord and sox write."""
-    start, channels = pipe.peek(8), 1
-    if start.startswith(CODED) or start[4:8] == b"ftyp":
-        raise InputError("this is a compressed file, not raw audio; use `deepspeech transcribe -`")
+    start, channels = pipe.peek(1024), 1
+    if start.startswith(CODED) or start[4:8] == b"ftyp" or start[:565:188] == b"GGGG":  # the last is MPEG-TS
+        raise InputError("this is a file in a container, not raw audio; use `deepspeech transcribe -`")
     if start.startswith(b"RIFF"):
         try:
             header = wave.open(_Forward(pipe))  # type: ignore[call-overload]  # noqa: SIM115
         except (wave.Error, EOFError, RuntimeError) as error:
-            raise InputError(f"live WAV must be plain 16-bit PCM ({error})") from error
+            raise InputError(f"live WAV must be plain 16-bit PCM ({error}); `transcribe -` reads any file") from error
         if header.getsampwidth() != 2:
             raise InputError(f"live WAV must be 16-bit, not {8 * header.getsampwidth()}-bit; give arecord -f S16_LE")
         if rate not in (None, header.getframerate()):

@@ -24,7 +24,7 @@ def block_length(rate: int, channels: int) -> int:
 
 def check_rate(rate: object) -> None:
     if not isinstance(rate, int | float | np.number) or rate not in RATES:
-        raise InputError(f"sample_rate must be a whole number from {RATES[0]} to {RATES[-1]} Hz, not {rate}")
+        raise InputError(f"sample_rate must be a whole number from {RATES[0]} to {RATES[-1]} Hz, not {rate!r}")
 
 
 def array_blocks(samples: np.ndarray, rate: int) -> Iterator[Block]:
@@ -40,8 +40,8 @@ def array_blocks(samples: np.ndarray, rate: int) -> Iterator[Block]:
         block = samples[start : start + step]
         if not is_sane(block):
             raise InputError("the array: the samples include NaN, infinity or absurdly large values")
-        # Python's integers become int64, and nearly always hold 16-bit samples.
-        yield int(rate), block / 2**15 if block.dtype == np.int64 else block
+        # Wider integers often hold 16-bit samples. Where they do not, only the level is wrong, which nothing heeds.
+        yield int(rate), block / 2**15 if block.dtype.kind == "i" and block.itemsize > 2 else block
 
 
 def is_sane(samples: np.ndarray) -> bool:

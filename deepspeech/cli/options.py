@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
@@ -75,6 +76,12 @@ def with_recognizer(*only: str, **fixed: Any) -> Callable[[Callable[..., None]],
         return run
 
     return decorate
+
+
+def standard_input() -> Any:
+    if sys.stdin is None:
+        raise InputError("standard input is closed")
+    return sys.stdin.buffer
 
 
 def check_format(name: str) -> None:

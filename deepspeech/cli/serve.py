@@ -15,7 +15,7 @@ def serve(
     host: Annotated[
         str, Option(envvar="DEEPSPEECH_HOST", help="The address to listen on; 0.0.0.0 for all.")
     ] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 2700,
+    port: Annotated[int, Option(min=0, max=65535, envvar="DEEPSPEECH_PORT", help="0 picks a free one.")] = 2700,
     max_upload_mb: Annotated[float, Option(min=0.001, help="The largest upload.")] = 4000,
     max_hours: Annotated[float, Option(min=1e-4, help="The longest upload, decoded.")] = 12,
     max_queue: Annotated[int, Option(min=1, help="Uploads arriving, waiting or being transcribed.")] = 64,

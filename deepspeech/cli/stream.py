@@ -1,12 +1,14 @@
 import json
 import shutil
+import signal
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from deepspeech.cli.options import OpenRecognizer, with_recognizer
+from deepspeech.cli.options import OpenRecognizer, standard_input, with_recognizer
 from deepspeech.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 CLEAR_LINE = "\r\x1b[K"
 
 
-@with_recognizer("model", "language", "lm", "hotwords", "hotword_boost", "beam", "alpha", "beta", "device", threads=1)
+@with_recognizer()
 def stream(
     open_recognizer: OpenRecognizer,
     rate: Annotated[int | None, Option(help="The audio's sample rate. [default: a WAV header's, or 16000]")] = None,
@@ -25,7 +27,7 @@ def stream(
     from deepspeech.audio.live import read_live
     from deepspeech.recognize.formats import segment_fields
 
-    if sys.stdin.isatty():
+    if standard_input().isatty():
         raise InputError("pipe audio in, as in: arecord -q -f S16_LE -r 16000 | deepspeech stream")
     shows_partials = not as_json and sys.stderr.isatty()
 
@@ -40,12 +42,32 @@ def stream(
 
     recognizer = open_recognizer()
     recognizer.warm_up()
-    rate, chunks = read_live(sys.stdin.buffer, rate)
+    rate, chunks = read_live(standard_input(), rate)
     live, shown = recognizer.stream(rate), ""
-    with suppress(KeyboardInterrupt):  # the usual way to stop a recorder; the last words still count
-        for chunk in chunks:
-            finals = live.feed(chunk)
-            partial = live.partial if as_json or shows_partials else ""
-            if finals or partial != shown:
-                show(finals, shown := partial)
+    for chunk in _until_stopped(chunks):
+        finals = live.feed(chunk)
+        partial = live.partial if as_json or shows_partials else ""
+        if finals or partial != shown:
+            show(finals, shown := partial)
     show(live.finish(), "")
+
+
+def _until_stopped(chunks: Iterator[Any]) -> Iterator[Any]:
+    """Ctrl-C and SIGTERM end the audio, and interrupt only the wait for it, so that the last words still count."""
+    waiting, stopped = False, False
+
+    def stop(number: int, frame: object) -> None:
+        nonlocal stopped
+        stopped = True
+        if waiting:
+            raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    with suppress(KeyboardInterrupt, StopIteration):
+        while not stopped:
+            waiting = True
+            chunk = next(chunks)
+            waiting = False
+            yield chunk
+    for number, handler in before.items():
+        signal.signal(number, handler)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from deepspeech.cli.options import Format, OpenRecognizer, check_format, protect_inputs, with_recognizer
+from deepspeech.cli.options import Format, OpenRecognizer, check_format, protect_inputs, standard_input, with_recognizer
 from deepspeech.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,15 +38,14 @@ def transcribe(
     check_format(kind)
     paths, names = expand(files)
     if output_dir:
+        if output_dir.is_file():
+            raise InputError(f"{output_dir}: this is a file; --output-dir takes a folder")
         outputs = [output_dir / f"{name}.{kind}" for name in _distinct(names)]
         # A text beside its recording may well be a person's transcript, and not an earlier result.
-        beside = [
-            out
-            for out, path in zip(outputs, paths, strict=True)
-            if out.exists() and out.parent.resolve() == path.parent.resolve()
-        ]
+        homes = {path.parent.resolve() for path in paths if path != STANDARD_INPUT}
+        beside = [output for output in outputs if output.exists() and output.parent.resolve() in homes]
         if beside:
-            raise InputError(f"{beside[0]}: a file beside its recording is never replaced; choose another --output-dir")
+            raise InputError(f"{beside[0]}: a file beside a recording is never replaced; choose another --output-dir")
         protect_inputs(outputs, paths)
     elif len(paths) > 1 and kind not in ("txt", "json"):
         raise InputError(f"--format {kind} needs --output-dir when there are several recordings")
@@ -58,8 +57,8 @@ def transcribe(
         elif kind == "json":
             print(as_json(transcript, file=str(paths[i])), end="", flush=True)
         elif kind == "txt":
-            lines = [""] if begun else [prefix(i) + line for line in FORMATS[kind](transcript).split("\n")[:-1]]
-            print("\n".join(lines), flush=True)
+            lines = (prefix(i) + line + "\n" for line in FORMATS[kind](transcript).split("\n")[:-1])
+            print(unfinished if begun else "".join(lines), end="", flush=True)
         else:
             print(FORMATS[kind](transcript), end="", flush=True)
 
@@ -67,19 +66,22 @@ def transcribe(
         return f"{as_cell(str(paths[i]))}\t" if paths != files[:1] else ""
 
     recognizer, live = open_recognizer(), kind == "txt" and not output_dir and not split_channels
-    readers = (Reader(sys.stdin.buffer if path == STANDARD_INPUT else path) for path in paths)
-    done, begun, failed = 0, False, False  # `begun`: part of a line has been printed
+    readers = (Reader(standard_input() if path == STANDARD_INPUT else path) for path in paths)
+    # A file's text is one line, except on a terminal, where the progress bar needs each segment's line ended.
+    unfinished = "" if sys.stdout.isatty() else "\n"
+    done, begun, failed = 0, False, False  # `begun`: some of this file's text has been printed
     with progress_bar("Transcribing") as report:
         for update in recognizer.follow(Recording.of(reader, split_channels) for reader in readers):
             if isinstance(update, InputError):
-                print(end="\n" * begun)
+                print(end=unfinished * begun)
                 log.error("%s", update)
                 failed = True
             elif update.transcript:
                 finish(done, update.transcript)
             else:
                 if live and update.segment:
-                    print((recognizer.separator if begun else prefix(done)) + update.segment.text, end="", flush=True)
+                    lead = recognizer.separator if begun and unfinished else prefix(done)
+                    print(lead + update.segment.text, end="" if unfinished else "\n", flush=True)
                     begun = True
                 report((done + update.share) / len(paths))
                 continue

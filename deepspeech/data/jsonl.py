@@ -11,7 +11,7 @@ from typing import Any
 from deepspeech.data.rows import RowMaker, check_times, match_fields, read_lines
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
-from deepspeech.files import replacing
+from deepspeech.files import naming_errors, replacing
 
 DOCUMENT = re.compile(r'"samples"\s*:\s*\[|"root_path"')
 
@@ -41,7 +41,8 @@ def _read_document(path: Path) -> Iterator[Utterance]:
     if not isinstance(document, dict):
         document = {"samples": document}
     root = Path(str(document.get("root_path") or "").replace("\\", "/"))
-    rows = RowMaker(path, root if not (path.parent / root).is_dir() and root.is_dir() else path.parent / root)
+    with naming_errors(f"{path}: root_path"):
+        rows = RowMaker(path, root if not (path.parent / root).is_dir() and root.is_dir() else path.parent / root)
     samples = document.get("samples", [document])
     for number, entry in enumerate(samples if isinstance(samples, list) else [samples], 1):
         yield _utterance(rows, number, entry)

@@ -26,6 +26,7 @@ NAMES = {
 }
 GROUPING = re.compile(r"(?<=\d)[\s,.'](?=\d{3}[.,]\d)")  # as in 1,200.5 and 1 200,5
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+NO_FILE_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # JSON can write these, and open() raises on them
 UNIT = re.compile(r"[(\[](s|sec|seconds)[)\]]")
 
 
@@ -84,6 +85,8 @@ class RowMaker:
                 found = [root for root in self._roots if os.path.isfile(root + path)]  # noqa: PTH113
                 self._roots, self._tries = (found, 0) if found else (self._roots, self._tries - 1)
             path = self._roots[0] + path
+        if not path.isprintable():
+            path = NO_FILE_NAME.sub("\ufffd", path)
         if not path.isascii() and not os.path.exists(path):  # noqa: PTH110
             # macOS and Windows compose accents differently, and a copied folder keeps its own way.
             forms = (unicodedata.normalize(form, path) for form in ("NFC", "NFD"))

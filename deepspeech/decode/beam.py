@@ -9,7 +9,7 @@ import numpy as np
 
 from deepspeech.decode import search
 from deepspeech.decode.callback import Callback
-from deepspeech.decode.hotwords import build_hotwords
+from deepspeech.decode.hotwords import as_phrases, build_hotwords
 from deepspeech.decode.lexicon import build_lexicon, is_character_level
 from deepspeech.decode.prefix import ANSWER, PREFIX, Scorer
 from deepspeech.decode.results import STEP, Hypothesis
@@ -58,7 +58,7 @@ class BeamDecoder:
         check_labels(self.labels)
         self.lm = lm if lm is None or isinstance(lm, LanguageModel) else load(lm)
         self.nbest, self._boost = nbest, hotword_boost
-        self._phrases = [hotwords] if isinstance(hotwords, str) else list(hotwords)
+        self._phrases = as_phrases(hotwords)
         self._pruning = (beam, max_labels, beam_threshold, label_threshold)
         model = self.lm or _no_lm()
         self._scorer = Scorer(
@@ -82,10 +82,10 @@ class BeamDecoder:
         twin._set_weights(alpha, beta)
         return twin
 
-    def with_options(self, hotwords: Sequence[str] = (), nbest: int | None = None) -> "BeamDecoder":
+    def with_options(self, hotwords: Iterable[str] = (), nbest: int | None = None) -> "BeamDecoder":
         """The same decoder with more hot words or another `nbest`, at no cost in loading."""
         twin = copy(self)
-        twin.nbest, twin._phrases = self.nbest if nbest is None else nbest, [*self._phrases, *hotwords]
+        twin.nbest, twin._phrases = self.nbest if nbest is None else nbest, [*self._phrases, *as_phrases(hotwords)]
         twin._scorer = self._scorer._replace(hotwords=build_hotwords(twin._phrases, self.labels, self._boost))
         return twin.with_weights(self.alpha, self.beta)
 
@@ -187,8 +187,11 @@ def unknown_word(lm: LanguageModel) -> float:
 def _limits(
     blank: int, beam: int, nbest: int, max_labels: int, beam_threshold: float | None, label_threshold: float | None
 ) -> search.Limits:
-    if min(beam, nbest, max_labels) < 1 or beam * nbest > MAX_WIDTH:
-        raise InputError(f"beam, nbest and max_labels must be 1 or more, and beam times nbest at most {MAX_WIDTH:,}")
+    for name, value in (("beam", beam), ("nbest", nbest), ("max_labels", max_labels)):
+        if value < 1:
+            raise InputError(f"{name} must be 1 or more, not {value}")
+    if beam * nbest > MAX_WIDTH:
+        raise InputError(f"beam times nbest must be at most {MAX_WIDTH:,}")
     if beam_threshold is None:
         beam_threshold = 5 + 1.25 * math.log(beam * nbest)
     blank_threshold = label_threshold

@@ -5,7 +5,7 @@ credit is taken back if the match fails, so only whole phrases change a hypothes
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,10 @@ class Hotwords(NamedTuple):
     credit: np.ndarray  # [states], held while in the state
     reward: np.ndarray  # [states], paid for good on entering it
     boost: float  # the most that one label can add
+
+
+def as_phrases(hotwords: Iterable[str]) -> list[str]:
+    return [hotwords] if isinstance(hotwords, str) else list(hotwords)
 
 
 def build_hotwords(phrases: Sequence[str], labels: Sequence[str], boost: float) -> Hotwords:

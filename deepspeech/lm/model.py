@@ -1,6 +1,7 @@
 """The language model that decoders take."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +35,12 @@ class LanguageModel:
             logprob, state = follow(state, word)
             log_probs.append(logprob)
         return np.array(log_probs)
+
+    def in_any_case(self) -> "LanguageModel":
+        """The same model, also knowing its words in lower case, as normalized text has them."""
+        twin = copy(self)
+        twin._numbers = {word.lower(): number for word, number in self._numbers.items()} | self._numbers
+        return twin
 
     def reader(self, dynamic: bool = False) -> "LanguageModel":
         """As a neural model's. N-grams keep nothing between sentences, so the model is its own reader."""

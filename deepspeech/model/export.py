@@ -29,9 +29,14 @@ def load_network(folder: ModelFolder) -> Network:
         raise InputError(f"{folder.path}: an exported model runs on the CPU only; on a GPU, name its source")
     weights = {name: torch.from_numpy(array) for name, array in dequantized(folder.weights()).items()}
     try:
-        network = build_network(folder.settings.network, len(folder.settings.labels))
+        shape, labels = folder.settings.network, len(folder.settings.labels)
+        if shape.get("depth", 0) > len(weights):
+            raise ValueError("it is too deep")
+        with torch.device("meta"):  # so that a wrong size is found before it is allocated
+            build_network(shape, labels).load_state_dict(weights, assign=True)
+        network = build_network(shape, labels)
         network.load_state_dict(weights)
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (KeyError, TypeError, ValueError, RuntimeError, ArithmeticError) as error:
         raise InputError(f"{folder.path}: the weights do not fit the network ({first_line(error)})") from error
     return network.eval()
 

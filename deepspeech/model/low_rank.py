@@ -27,6 +27,8 @@ def thin_out(network: nn.Module, rank: int) -> None:
                 and rank * sum(layer.weight.shape) < layer.weight.numel()
             ):
                 setattr(parent, name, LowRank(layer, rank))
+    if not any(isinstance(layer, LowRank) for layer in network.modules()):
+        raise ValueError(f"a rank of {rank} makes no layer of this network smaller; lower model.rank")
 
 
 def factored(weights: dict[str, Tensor], network: nn.Module) -> dict[str, Tensor]:

@@ -1,7 +1,8 @@
 """Recognition: audio blocks -> pieces -> acoustic back end -> log-probabilities -> decoder -> transcript."""
 
+from deepspeech.recognize import formats
 from deepspeech.recognize.recognizer import Recognizer
 from deepspeech.recognize.stream import Stream
 from deepspeech.recognize.transcript import Segment, Transcript, Word
 
-__all__ = ["Recognizer", "Segment", "Stream", "Transcript", "Word"]
+__all__ = ["Recognizer", "Segment", "Stream", "Transcript", "Word", "formats"]

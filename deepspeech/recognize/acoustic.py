@@ -8,10 +8,11 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from deepspeech.audio import SAMPLE_RATE
 from deepspeech.errors import InputError, require_extra
 from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, HUB, SETTINGS, ModelFolder, Settings
-from deepspeech.recognize.segmenter import WHOLE
+from deepspeech.recognize.segmenter import WHOLE, Piece
 
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 Clip = tuple[np.ndarray, np.ndarray | None]  # samples, and the speaker's mean spectrum if it is known
@@ -26,6 +27,13 @@ class Heard(NamedTuple):
     mean: np.ndarray
     keep: tuple[float, float] = WHOLE  # seconds; the words outside belong to another piece
     channel: int | None = None  # from 1, where channels are taken apart
+
+    @staticmethod
+    def of(piece: Piece, output: tuple[np.ndarray, np.ndarray], channel: int | None = None) -> "Heard":
+        start, end, since, until = (
+            x / SAMPLE_RATE for x in (piece.start, piece.start + len(piece.samples), *piece.keep)
+        )
+        return Heard(start, end, *output, (since, until), channel)
 
 
 class Acoustic(Protocol):

@@ -27,7 +27,9 @@ def as_json(transcript: Transcript, **more: str) -> str:
 
 def segment_fields(segment: Segment) -> dict[str, Any]:
     fields = {"text": segment.text, "start": segment.start, "end": segment.end, "words": list(map(vars, segment.words))}
-    return fields | ({"channel": segment.channel} if segment.channel else {})
+    alternatives = [{"text": entry.segment.text, "score": round(entry.score, 3)} for entry in segment.alternatives]
+    optional = {"channel": segment.channel, "alternatives": alternatives}
+    return fields | {name: value for name, value in optional.items() if value}
 
 
 def as_tsv(transcript: Transcript) -> str:

@@ -65,7 +65,7 @@ def run_pipeline(
         results = []
         if len(piece.samples):
             output = output or acoustic(piece.samples, recording.centre)
-            results.append(finish(heard_in(piece, output, track + 1 if recording.apart else None)))
+            results.append(finish(Heard.of(piece, output, track + 1 if recording.apart else None)))
         return Step(recording, track, (piece.start + len(piece.samples)) / SAMPLE_RATE, results, is_last)
 
     jobs = _jobs(recordings)
@@ -76,19 +76,15 @@ def run_pipeline(
     return ordered_map(work, chain.from_iterable(groups), threads)
 
 
-def heard_in(piece: Piece, output: Output, channel: int | None = None) -> Heard:
-    start, end, since, until = (x / SAMPLE_RATE for x in (piece.start, piece.start + len(piece.samples), *piece.keep))
-    return Heard(start, end, *output, (since, until), channel)
-
-
 def _jobs(recordings: Iterable[Recording]) -> Iterator[_Job | InputError]:
     for recording in recordings:
+        end = _Job(recording, 0, Piece(0, np.zeros(0, np.float32)), is_last=True)
         try:
             for track, blocks in enumerate(recording.tracks):
                 for piece in find_pieces(blocks):
-                    job = _Job(recording, track, piece)
-                    yield job
-            yield job._replace(is_last=True)
+                    yield _Job(recording, track, piece)
+                    end = end._replace(piece=end.piece._replace(start=piece.start + len(piece.samples)))
+            yield end
         except InputError as error:
             yield error
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from deepspeech.audio import SAMPLE_RATE, Reader, Source
 from deepspeech.decode import BeamDecoder, Hypothesis
+from deepspeech.decode.hotwords import as_phrases
+from deepspeech.decode.lexicon import is_character_level
 from deepspeech.errors import InputError, require_extra
 from deepspeech.files import PathLike
 from deepspeech.folder import lm_file
@@ -63,7 +66,7 @@ class Recognizer:
         rescore: PathLike | None = None,
         dynamic: bool = False,
     ) -> None:
-        hotwords = [hotwords] if isinstance(hotwords, str) else list(hotwords)
+        hotwords = as_phrases(hotwords)
         if hotword_boost is not None and not hotwords:
             raise InputError("a hot word boost was given with no hot word")
         if threads is not None and threads < 1:
@@ -87,7 +90,7 @@ class Recognizer:
             self.settings.labels,
             self.lm_path,
             nbest=nbest if nbest is not None else RESCORED if rescore else 1,
-            hotwords=[self.normalize(phrase) or phrase for phrase in hotwords],
+            hotwords=self._spoken(hotwords),
             **{name: value for name, value in given.items() if value is not None},
         )
         self._rescorer = self._open_rescorer(Path(rescore), dynamic) if rescore else None
@@ -100,6 +103,10 @@ class Recognizer:
 
         if self.decoder.lm is None:
             raise InputError("rescoring re-ranks what the search finds with an n-gram model, and none is in use")
+        if self.decoder.nbest == 1:
+            raise InputError("rescoring needs an nbest of 2 or more")
+        if SPACE in self.settings.labels and is_character_level(self.decoder.lm, self.settings.labels):
+            raise InputError(f"{self.lm_path}: rescoring needs an n-gram model of words, not of characters")
         return Rescorer(folder, self.decoder.lm, self.decoder.alpha, dynamic)
 
     def _chooser(self) -> Callable[[Segment], Segment]:
@@ -115,10 +122,13 @@ class Recognizer:
         """Text as this model would write it."""
         return normalize(text, self.settings.language)
 
+    def _spoken(self, hotwords: Iterable[str]) -> list[str]:
+        return [self.normalize(phrase) or phrase for phrase in as_phrases(hotwords)]
+
     def with_options(self, hotwords: Iterable[str] = (), nbest: int | None = None) -> "Recognizer":
         """The same recognizer with more hot words or another `nbest`, at no cost in loading."""
         twin = copy(self)
-        twin.decoder = self.decoder.with_options([self.normalize(phrase) or phrase for phrase in hotwords], nbest)
+        twin.decoder = self.decoder.with_options(self._spoken(hotwords), nbest)
         return twin
 
     def transcribe(self, source: Source, sample_rate: int | None = None, split_channels: bool = False) -> Transcript:
@@ -158,7 +168,8 @@ class Recognizer:
 
     def stream(self, sample_rate: int = SAMPLE_RATE) -> Stream:
         """Start recognizing live audio."""
-        return Stream(self.acoustic, self.decode, self._chooser(), sample_rate)
+        choose, draft = self._chooser(), partial(self.decode, decoder=self.decoder.with_options(nbest=1))
+        return Stream(self.acoustic, draft, lambda heard: choose(self.decode(heard)), sample_rate)
 
     def warm_up(self) -> None:
         """Load or compile the search now, so that the first audio does not wait for it."""

@@ -17,6 +17,7 @@ class Rescorer:
     """The search's language model score is swapped for the mixture's, for each word that both know."""
 
     def __init__(self, folder: Path, searched: LanguageModel, alpha: float, dynamic: bool) -> None:
+        searched = searched.in_any_case()
         self._searched, self._alpha, self._dynamic = searched, alpha, dynamic
         self._mixture = mixture = read_mixture(folder)
         if not any(isinstance(member, LanguageModel) for member in mixture.members):

@@ -12,7 +12,6 @@ import numpy as np
 from deepspeech.audio.samples import SAMPLE_RATE, array_blocks, check_rate, mono, resampler
 from deepspeech.errors import InputError
 from deepspeech.recognize.acoustic import Acoustic, Heard
-from deepspeech.recognize.pipeline import heard_in
 from deepspeech.recognize.segmenter import SHORTEST, TICK, Piece, sounding
 from deepspeech.recognize.transcript import Segment
 from deepspeech.text import BLANK, SPACE
@@ -24,20 +23,15 @@ CATCH_UP = 3.0  # the most new audio in one run, which lengthens the window
 PAUSE = 0.7  # without a letter, to end a segment
 CONTEXT, LONGEST = 5.0, 20.0  # of earlier speech that the final run hears, and of a segment
 
+Decode = Callable[[Heard], Segment]
+
 
 class Stream:
     """One source of live audio, for one thread at a time. `Recognizer.stream` makes it."""
 
-    def __init__(
-        self,
-        acoustic: Acoustic,
-        decode: Callable[[Heard], Segment],
-        choose: Callable[[Segment], Segment],
-        sample_rate: int,
-    ) -> None:
+    def __init__(self, acoustic: Acoustic, draft: Decode, final: Decode, sample_rate: int) -> None:
         check_rate(sample_rate)
-        self._choose = choose
-        self._acoustic, self._decode, self._rate = acoustic, decode, int(sample_rate)
+        self._acoustic, self._draft, self._final, self._rate = acoustic, draft, final, int(sample_rate)
         self._resampler = None if sample_rate == SAMPLE_RATE else resampler(self._rate)
         labels, self._frame = acoustic.settings.labels, round(acoustic.settings.frame_seconds * SAMPLE_RATE)
         self._is_letter = np.array([label not in (BLANK, SPACE) for label in labels])
@@ -70,7 +64,7 @@ class Stream:
         if self._partial is None:
             start, end = (x * self._frame / SAMPLE_RATE for x in (self._open_from, self._run_until))
             spoken = len(self._letters()) > 0
-            self._partial = self._decode(Heard(start, end, self._outputs, np.zeros(0))).text if spoken else ""
+            self._partial = self._draft(Heard(start, end, self._outputs, np.zeros(0))).text if spoken else ""
         return self._partial
 
     def finish(self) -> list[Segment]:
@@ -142,7 +136,7 @@ class Stream:
             keep = (self._open_from * self._frame, math.inf if is_end else cut * self._frame)
             piece = Piece(start * self._frame, self._span(start, self._run_until), keep)
             if len(piece.samples) >= SHORTEST * TICK:
-                segments.append(self._choose(self._decode(heard_in(piece, self._acoustic(piece.samples)))))
+                segments.append(self._final(Heard.of(piece, self._acoustic(piece.samples))))
             self._spoke_until = cut
         self._outputs, self._open_from, self._partial = self._outputs[cut - self._open_from :], cut, None
         held_from = max(cut - self._frames(CONTEXT), self._held_from)

@@ -49,7 +49,7 @@ class Transcriptions:
                 steps = await stack.enter_async_context(
                     aclosing(uploads.transcribe(service, recognizer, upload, request))
                 )
-                if "true" in map(str.lower, _strings(form, "stream")):
+                if {"true", "1"}.intersection(map(str.lower, _strings(form, "stream"))):
                     return await events.relay(steps, recognizer.separator)
                 (transcript,) = [update.transcript async for update in steps if update.transcript]
             response = self._answer(transcript, kind, granularities)

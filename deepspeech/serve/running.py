@@ -49,6 +49,8 @@ def run(service: Service, host: str, port: int) -> None:
         raise InputError(f"cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}") from error
     # Accepted sockets inherit this. Without it, a small reply can wait 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # or a client that stops reading would keep its turn
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, round(1000 * service.limits.idle_seconds))
     service.recognizer.warm_up()
     server, (name, port) = _Server(service), listener.getsockname()[:2]
     for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped

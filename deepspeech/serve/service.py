@@ -88,7 +88,7 @@ class Service:
         finally:
             self._results.labels(kind, status).inc()
 
-    def recognizer_for(self, hotwords: Sequence[str], nbest: int | None = None) -> Recognizer:
+    def recognizer_for(self, hotwords: Sequence[str], nbest: int = 1) -> Recognizer:
         if sum(map(len, hotwords)) > MAX_HOTWORD_LETTERS:
             raise Refusal(413, f"the hot words have over {MAX_HOTWORD_LETTERS:,} letters")
-        return self.recognizer.with_options(hotwords, nbest)
+        return self.recognizer.with_options(hotwords, max(nbest, self.recognizer.decoder.nbest))

@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.types import Message
 
 from deepspeech.audio import SAMPLE_RATE, Reader
@@ -36,6 +35,8 @@ def limited(request: Request, megabytes: float, idle_seconds: float) -> Request:
                 message = await request.receive()
         except TimeoutError:
             raise Refusal(408, f"the upload stalled for {idle_seconds:g} s") from None
+        if message["type"] == "http.disconnect":
+            raise Refusal(HUNG_UP, "the client hung up")
         if (left := left - len(message.get("body", b""))) < 0:
             raise too_large
         return message
@@ -51,8 +52,6 @@ async def read_form(service: Service, request: Request) -> FormData:
         raise Refusal(400, error.detail) from error
     except ValueError as error:
         raise Refusal(400, f"the body is not a valid multipart form ({error})") from error
-    except ClientDisconnect as error:
-        raise Refusal(HUNG_UP, "the client hung up") from error
     except OSError as error:
         raise Refusal(507, f"the server cannot store the upload: {error.strerror}") from error
 
@@ -68,16 +67,16 @@ async def transcribe(
         recognizer.threads = max(service.recognizer.threads // service.transcribing, 1)
         steps: Any = recognizer.follow([Recording(tracks, reader=reader)])
         try:
-            with closing(steps):
-                while not await request.is_disconnected():
-                    update = await run_in_threadpool(_next, steps)
-                    yield update
-                    if update.transcript:
-                        service.audio.labels(UPLOAD).inc(update.transcript.duration)
-                        return
+            while not await request.is_disconnected():
+                update = await run_in_threadpool(_next, steps)
+                yield update
+                if update.transcript:
+                    service.audio.labels(UPLOAD).inc(update.transcript.duration)
+                    return
             raise Refusal(HUNG_UP, "the client hung up")
         finally:
             service.transcribing -= 1
+            await run_in_threadpool(steps.close)  # it waits for the pieces that are running
 
 
 def _next(steps: Iterator[Update | InputError]) -> Update:

@@ -99,7 +99,7 @@ class _Conversation:
         if self._stream is None:
             # Vosk's phrase lists name "[unk]" for all other speech.
             phrases = [phrase for phrase in config["phrase_list"] if self._service.recognizer.normalize(phrase)]
-            recognizer = self._service.recognizer_for(phrases, int(config["max_alternatives"]) or None)
+            recognizer = self._service.recognizer_for(phrases, int(config["max_alternatives"]))
             self._stream = recognizer.stream(config["sample_rate"])
         self._service.audio.labels(STREAM).inc(len(data) / 2 / config["sample_rate"])
         segments = self._stream.feed(data)

@@ -1,8 +1,9 @@
 """The typed schema of conf/. A key that is not here is refused before any work starts."""
 
 import inspect
+from collections.abc import Collection
 from dataclasses import dataclass, field, make_dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
@@ -135,6 +136,7 @@ class Config:
     lm: Lm = field(default_factory=Lm)
     teacher: Teacher = field(default_factory=Teacher)
     sequence: Sequence = field(default_factory=Sequence)
+    typed: ClassVar[Collection[str]] = ()  # the settings on the command line, which count even if they are the default
 
     def __post_init__(self) -> None:
         taken = self.sequence.weight + (self.teacher.weight if self.teacher.model else 0)

@@ -81,10 +81,8 @@ def load_corpora(
         part = replace(data, **sources, language=code, languages=None, weights=None) if code else data
         named = listing.with_stem(f"{listing.stem}-{code}") if listing and code else listing
         parts.append(_load_language(part, own, cache, known_labels, frame_seconds, named))
-    trains, valids, languages = zip(*parts, strict=True)
-    train = _joined(trains)
-    # So far, each utterance's weight is only its source's number.
-    origins = train.weights.astype(int)
+    trains, valids, languages, numbers = zip(*parts, strict=True)
+    train, origins = _joined(trains), np.concatenate(numbers)
     sizes = np.maximum(np.bincount(origins, train.samples, len(data.train)), 1)
     shares = sizes**data.gamma
     train.weights = (np.array(data.weights) * (shares / sizes) * (sizes.sum() / shares.sum()))[origins]
@@ -98,7 +96,8 @@ def _load_language(
     known_labels: Sequence[str],
     frame_seconds: float,
     listing: Path | None,
-) -> tuple[Corpus, Corpus, Language]:
+) -> tuple[Corpus, Corpus, Language, np.ndarray]:
+    """Also gives each training utterance's source, as one of `numbers`."""
     sources, valid_rows = [read_data(source) for source in data.train], read_data(*data.valid)
     rows = [row for source in sources for row in source]
     origins = np.repeat(numbers, [len(source) for source in sources])
@@ -114,15 +113,15 @@ def _load_language(
     valid_problems = find_problems(valid_rows, valid_sounds, rules)
     _report(listing, training=(rows, problems), validation=(valid_rows, valid_problems))
 
-    train = _usable(cache, rows, sounds, spans, origins, problems, rules)
-    valid = _usable(cache, valid_rows, valid_sounds, valid_spans, np.ones(len(valid_rows)), valid_problems, rules)
+    train = _usable(cache, rows, sounds, spans, problems, rules)
+    valid = _usable(cache, valid_rows, valid_sounds, valid_spans, valid_problems, rules)
     if labels is None:
         labels = alphabet_of(train.texts, rules.language)
         labels = list(known_labels) if set(labels) <= set(known_labels) else labels
     elif rules.language in UNSPACED:
         labels.remove(SPACE)
     usable = [row for i, row in enumerate(valid_rows) if i not in valid_problems]
-    return train, valid, Language(rules.language, labels, usable)
+    return train, valid, Language(rules.language, labels, usable), np.delete(origins, list(problems))
 
 
 def _joined(parts: Sequence[Corpus]) -> Corpus:
@@ -162,7 +161,6 @@ def _usable(
     rows: list[Utterance],
     sounds: list[Sound],
     spans: np.ndarray,
-    weights: np.ndarray,
     problems: dict[int, str],
     rules: Rules,
 ) -> Corpus:
@@ -172,4 +170,6 @@ def _usable(
     digest = hashlib.sha256()
     for i, text, speaker in zip(kept, texts, speakers, strict=True):
         digest.update(f"{sounds[i].origin} {rows[i].offset} {rows[i].duration} {speaker} {text}\n".encode())
-    return Corpus(cache, spans[kept], texts, [rows[i].place for i in kept], speakers, weights[kept], digest.hexdigest())
+    return Corpus(
+        cache, spans[kept], texts, [rows[i].place for i in kept], speakers, np.ones(len(kept)), digest.hexdigest()
+    )

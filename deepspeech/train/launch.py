@@ -37,6 +37,7 @@ def launch(arguments: Sequence[str], job: Callable[[Config], None], program: str
     def task(composed: DictConfig) -> None:
         try:
             config = _typed(composed)
+            vars(config)["typed"] = [item.partition("=")[0].lstrip("+") for item in HydraConfig.get().overrides.task]
             if HydraConfig.get().mode == RunMode.MULTIRUN:
                 config.data.cache = config.data.cache or str(Path(config.out, "cache"))
                 config.out = str(Path(config.out, str(HydraConfig.get().job.num)))

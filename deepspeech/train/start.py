@@ -29,7 +29,7 @@ def network_settings(config: Config, init: ModelFolder | None) -> dict[str, Any]
     if init.settings.network["kind"] not in NETWORKS:
         raise InputError(f"{init.path}: only deepspeech's own networks can be fine-tuned")
     usual, stored = asdict(type(config.model)()) | {"kind": "compact"}, init.settings.network
-    changed = {name: value for name, value in asked.items() if value != usual[name]}
+    changed = {name: value for name, value in asked.items() if value != usual[name] or f"model.{name}" in config.typed}
     for name, value in changed.items():
         grows = name == "depth" and value > stored.get(name, value)
         adds = name in ("rank", "input_transform") and not stored.get(name)

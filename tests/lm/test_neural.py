@@ -99,14 +99,18 @@ def test_dynamic_evaluation_learns_and_changes_no_model(trained):
     assert perplexity(mixture, text) == before
 
 
-def test_rescoring_prefers_what_the_network_expects(trained):
+@pytest.mark.parametrize("case", [str.lower, str.upper])
+def test_rescoring_prefers_what_the_network_expects(trained, case):
+    searched = lm.load(trained / "4.lm")
+    searched.words[3:] = map(case, searched.words[3:])
+
     def alternative(sound, score):
         return Alternative(
             Segment.of([Word(x, 0, 1, 1) for x in f"the owl sat by the door and {sound}".split()], " "), score
         )
 
     entries = (alternative("mooed", -5.0), alternative("hooted", -5.5), alternative("zzz", -9.0))
-    choose = Rescorer(trained / "rnn", lm.load(trained / "4.lm"), 0.8, False).begin()
+    choose = Rescorer(trained / "rnn", searched, 0.8, False).begin()
     chosen = choose(Segment("", 0, 1, entries[0].segment.words, None, entries))
     assert [entry.segment.text.split()[-1] for entry in chosen.alternatives] == ["hooted", "mooed", "zzz"]
     assert chosen.text.endswith("hooted")

@@ -68,11 +68,13 @@ def test_the_command_answers_before_its_input_ends(speech, tmp_path):
         process.stdin.write(wav.read_bytes())
         process.stdin.flush()
         final = next(line for line in map(json.loads, process.stdout) if "text" in line)
+        process.terminate()
+        process.wait(60)
     assert final["text"].startswith(OPENING)
     assert process.returncode == 0
 
 
-@pytest.mark.parametrize(("data", "cause"), [(b"OggS....", "compressed"), (b"RIFF....", "16-bit PCM")])
+@pytest.mark.parametrize(("data", "cause"), [(b"OggS....", "not raw audio"), (b"RIFF....", "16-bit PCM")])
 def test_what_is_not_raw_audio_is_refused(data, cause):
     with pytest.raises(InputError, match=cause):
         read_live(io.BufferedReader(io.BytesIO(data)), None)

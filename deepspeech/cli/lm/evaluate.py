@@ -1,14 +1,12 @@
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
+from deepspeech.cli.lm.options import Characters, Text, open_lm, read_sentences
 from deepspeech.cli.options import Language
-from deepspeech.errors import InputError, require_extra
-
-Text = Annotated[list[Path], Argument(help="UTF-8 files with a sentence a line: plain, .gz, .bz2 or .xz.")]
-Characters = Annotated[bool, Option("--characters", help="Model characters instead of words.")]
+from deepspeech.errors import InputError
 
 
 def evaluate(
@@ -27,22 +25,3 @@ def evaluate(
     result = perplexity(open_lm(model), read_sentences(text, characters, language), dynamic)
     summary = "Perplexity {perplexity:.1f} on {words:,} words, leaving out {unknown:,} unknown ones"
     print(json.dumps(result._asdict()) if as_json else summary.format(**result._asdict()))
-
-
-def open_lm(name: str) -> Any:
-    from deepspeech.folder import lm_file
-    from deepspeech.lm import load
-
-    if not Path(name).is_dir():
-        return load(lm_file(name))
-    require_extra("train", f"{name} is a folder, and a neural language model", "torch")
-    from deepspeech.lm.neural.folder import read_mixture
-
-    return read_mixture(Path(name))
-
-
-def read_sentences(paths: list[Path], characters: bool, language: str) -> list[list[str]]:
-    from deepspeech.lm.corpus import read_chunks, tokenize
-    from deepspeech.lm.perplexity import sentences_of
-
-    return sentences_of(tokenize(read_chunks(paths), characters, language))

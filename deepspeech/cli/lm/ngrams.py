@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from deepspeech.cli.lm.evaluate import Characters, Text
+from deepspeech.cli.lm.options import Characters, Text
 from deepspeech.cli.options import Language, protect_inputs
 from deepspeech.errors import InputError
 

@@ -60,7 +60,7 @@ def _member(folder: Path, entry: dict[str, Any]) -> Member:
     if Path(entry["file"]).name != entry["file"]:
         raise ValueError("each member must be a file in the folder")
     if "network" not in entry:
-        return load(folder / entry["file"])
+        return load(folder / entry["file"]).in_any_case()
     with naming_errors(folder / entry["file"]):
         weights = safetensors.torch.load((folder / entry["file"]).read_bytes())
     with torch.device("meta"):  # so that a wrong size allocates nothing

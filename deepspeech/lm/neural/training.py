@@ -90,6 +90,7 @@ def train(corpus: Corpus, recipe: Recipe, report: Callable[[float, str], None]) 
             report((step + 1) / steps, f"perplexity {math.exp(min(mean, 50)):.0f}, {speed:,.0f} words a second")
     except KeyboardInterrupt:
         log.warning("Stopped early; the model so far is kept")
+    log.info("Perplexity on the last of the training text: %.0f", math.exp(min(mean, 50)))
     model.network.cpu().eval()
     return model
 

@@ -1,0 +1,81 @@
+"""WER beside other recognizers: on each data set, and on the first in babble and at telephone bandwidth.
+
+Usage: python benchmarks/accuracy.py DATA... [--model MODEL] [--clips N] [--keep FILE]
+
+The babble is six talkers at once from the second data set, at 10 dB.
+"""
+
+import argparse
+import hashlib
+import json
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import soxr
+from common import describe_machine, print_header, print_row
+from peers import PEERS, ours
+
+from deepspeech.audio import SAMPLE_RATE
+from deepspeech.data import read_data
+from deepspeech.data.clips import ClipReader
+from deepspeech.data.noise import noise_gain
+from deepspeech.recognize.scoring import word_errors
+from deepspeech.text import ENGLISH, normalize
+
+TALKERS, SNR = 6, 10
+
+
+def in_babble(clips: list[np.ndarray], voices: list[np.ndarray]) -> list[np.ndarray]:
+    track, rng, mixed = np.concatenate([voice / voice.std() for voice in voices]), np.random.default_rng(0), []
+    for clip in clips:
+        crowd = track.take(rng.integers(len(track), size=(TALKERS, 1)) + np.arange(len(clip)), mode="wrap").sum(0)
+        mixed.append(clip + crowd * np.float32(noise_gain(np.mean(clip**2), np.mean(crowd**2), SNR)))
+    return mixed
+
+
+def by_telephone(clip: np.ndarray) -> np.ndarray:
+    """300 to 3,400 Hz, at 8 kHz, in 8-bit mu-law."""
+    narrow = soxr.resample(clip, SAMPLE_RATE, 8000)
+    hertz = np.fft.rfftfreq(len(narrow), 1 / 8000)
+    narrow = np.fft.irfft(np.fft.rfft(narrow) * ((hertz > 300) & (hertz < 3400)), len(narrow))
+    coded = np.round(127 * np.log1p(255 * np.abs(narrow) / np.abs(narrow).max()) / np.log(256)) / 127
+    return soxr.resample(np.float32(0.5 * np.sign(narrow) * (256**coded - 1) / 255), 8000, SAMPLE_RATE)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="+")
+    parser.add_argument("--model", default="bundled")
+    parser.add_argument("--clips", type=int, help="Evenly spaced, from each set. Without it: all clips, and no peers.")
+    parser.add_argument("--keep", type=Path, help="Stores the peers' transcripts, so that a later run need not wait.")
+    arguments = parser.parse_args()
+    sets = {}
+    for path in arguments.data:
+        rows = read_data(path)
+        rows = rows[:: max(len(rows) // (arguments.clips or len(rows)), 1)][: arguments.clips]
+        sets[path.stem] = [normalize(row.text, ENGLISH) for row in rows], list(map(ClipReader().read, rows))
+    (texts, clips), (_, voices) = list(sets.values())[:2]
+    sets |= {"Babble": (texts, in_babble(clips, voices)), "Telephone": (texts, list(map(by_telephone, clips)))}
+
+    systems = {"deepspeech": partial(ours, arguments.model)}
+    if arguments.clips:
+        systems |= PEERS | {"wav2vec2-base": partial(ours, "facebook/wav2vec2-base-960h")}
+    kept = json.loads(arguments.keep.read_text()) if arguments.keep and arguments.keep.exists() else {}
+    describe_machine("onnxruntime", "transformers", "pocketsphinx")
+    print_header("WER, %", *sets)
+    print_row("Words", *(f"{len(' '.join(texts).split()):,}" for texts, _ in sets.values()))
+    for name, opens in systems.items():
+        system, rates = cache(opens), []
+        for texts, clips in sets.values():
+            key = f"{name} {hashlib.sha256(np.concatenate(clips).data).hexdigest()}"
+            if key not in kept or name == "deepspeech":
+                kept[key] = [normalize(system()(clip), ENGLISH) for clip in clips]
+            rates.append(f"{100 * word_errors(zip(texts, kept[key], strict=True)).rate:.1f}")
+            if arguments.keep:
+                arguments.keep.write_text(json.dumps(kept))
+        print_row(name, *rates)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""What the `lm` commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from deepspeech.errors import require_extra
+
+Text = Annotated[list[Path], Argument(help="UTF-8 files with a sentence a line: plain, .gz, .bz2 or .xz.")]
+Characters = Annotated[bool, Option("--characters", help="Model characters instead of words.")]
+
+
+def open_lm(name: str) -> Any:
+    from deepspeech.folder import lm_file
+    from deepspeech.lm import load
+
+    if not Path(name).is_dir():
+        return load(lm_file(name)).in_any_case()
+    require_extra("train", f"{name} is a folder, and a neural language model", "torch")
+    from deepspeech.lm.neural.folder import read_mixture
+
+    return read_mixture(Path(name))
+
+
+def read_sentences(paths: list[Path], characters: bool, language: str) -> list[list[str]]:
+    from deepspeech.lm.corpus import read_chunks, tokenize
+    from deepspeech.lm.perplexity import sentences_of
+
+    return sentences_of(tokenize(read_chunks(paths), characters, language))
