@@ -15,4 +15,4 @@ augment:
   lombard: {probability: 0.02}
   warp: {probability: 0.6}
 optimizer: {lr: 1.6e-3, weight_decay: 0.07, cooldown: 0.85}
-trainer: {minutes: 95, validations: 12, average: 2}
+trainer: {minutes: 86, validations: 12, average: 2}

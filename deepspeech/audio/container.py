@@ -19,22 +19,25 @@ CONTAINER_OPTIONS = {
     "format_whitelist": "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,caf,amr,asf,nistsphere,avi,mpegts,mpeg,"
     "au,flv,ac3,eac3,wv,ape,mxf",
 }
+# FFmpeg would search a WAV's first seconds for a compressed stream in disguise, which takes longer than decoding them.
+WAV_OPTIONS = {"max_probe_packets": "1"}
 # Before version 19, which Python 3.11 cannot install, PyAV raises on tags that are not UTF-8.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
 def open_container(file: BinaryIO, name: str) -> Any:
-    head, size = peek(file)
+    head, size = peek(file, 12)
     if not size:
         raise InputError(f"{name}: the file is empty")
     try:
-        container = av.open(_Unnamed(file), "r", container_options=CONTAINER_OPTIONS, **ANY_TAGS)
+        options = CONTAINER_OPTIONS | (WAV_OPTIONS if head[:4] + head[8:] == b"RIFFWAVE" else {})
+        container = av.open(_Unnamed(file), "r", container_options=options, **ANY_TAGS)
     except av.error.PatchWelcomeError as error:
         raise InputError(
             f"{name}: FFmpeg cannot read this variant of the format (such as 32-bit big-endian WAV)"
         ) from error
     except (av.FFmpegError, OSError) as error:
-        if head[4:] == b"ftyp":
+        if head[4:8] == b"ftyp":
             raise InputError(f"{name}: this MP4 file is cut short or damaged, and its index is lost") from error
         raise InputError(f"{name}: not an audio or video file in a supported format, or damaged") from error
     if not container.streams.audio:

@@ -193,9 +193,9 @@ def test_hydras_own_flags(run, refuses, small_run, tmp_path, no_export, monkeypa
     assert sorted(path.name for path in tmp_path.iterdir()) == ["mine", "sweep"]
 
 
-@pytest.mark.parametrize("name", ["an4", "librispeech", "common_voice"])
+@pytest.mark.parametrize("name", ["an4", "librispeech", "common_voice", "english"])
 def test_each_corpus_has_an_experiment(refuses, tmp_path, name):
-    refuses("train", f"experiment={name}", f"data.root={tmp_path}/é", f"out={tmp_path}", saying=f"{tmp_path}/é/train")
+    refuses("train", f"experiment={name}", f"data.root={tmp_path}/é", f"out={tmp_path}", saying=f"{tmp_path}/é/")
 
 
 @pytest.mark.parametrize("option", ["augment.noise.probability=1", "augment.speed.change=0.05"])
