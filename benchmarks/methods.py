@@ -61,8 +61,8 @@ def networks() -> None:
 
 
 def low_rank() -> None:
-    whole = trained("paper", "model=paper", "model.width=384", *SMALL[2:])
-    thin = ["experiment=low_rank", f"init={whole}", "model.rank=48", *FURTHER]
+    whole = trained("paper", "model=paper", "model.width=256", *SMALL[2:], "optimizer.lr=7e-4", "trainer.steps=1200")
+    thin = ["experiment=low_rank", f"init={whole}", "model.rank=64", *FURTHER]
     report("paper", whole)
     report("Factored", trained("factored", *thin, "optimizer.lr=0", "trainer.steps=1"))
     report("Factored and fine-tuned", trained("fine-tuned", *thin, "trainer.steps=200"))

@@ -26,7 +26,7 @@ const view = {
       span.onclick = () => {
         if (!player.getAttribute("src")) return;
         player.currentTime = Math.max(word.start - LEAD_SECONDS, 0);
-        player.play().catch(() => say("This browser cannot play the file's format.", true));
+        player.play().catch(error => error.name === "AbortError" || say("This browser cannot play the file's format.", true));
       };
       line.append(span, text.includes(" ") ? " " : "");
       spans.push([word.start - LEAD_SECONDS, span]);
