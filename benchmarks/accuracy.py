@@ -1,4 +1,6 @@
-"""WER beside other recognizers: on each data set, and on the first in babble and at telephone bandwidth.
+"""WER on each data set, and on the first in babble and at telephone bandwidth.
+
+With --clips, WER on a sample of each set, beside other recognizers.
 
 Usage: python benchmarks/accuracy.py DATA... [--model MODEL] [--clips N] [--keep FILE]
 
@@ -47,7 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="+")
     parser.add_argument("--model", default="bundled")
-    parser.add_argument("--clips", type=int, help="Evenly spaced, from each set. Without it: all clips, and no peers.")
+    parser.add_argument("--clips", type=int, help="Evenly spaced, from each set, since the peers are slow.")
     parser.add_argument("--keep", type=Path, help="Stores the peers' transcripts, so that a later run need not wait.")
     arguments = parser.parse_args()
     sets = {}
@@ -56,7 +58,8 @@ def main() -> None:
         rows = rows[:: max(len(rows) // (arguments.clips or len(rows)), 1)][: arguments.clips]
         sets[path.stem] = [normalize(row.text, ENGLISH) for row in rows], list(map(ClipReader().read, rows))
     (texts, clips), (_, voices) = list(sets.values())[:2]
-    sets |= {"Babble": (texts, in_babble(clips, voices)), "Telephone": (texts, list(map(by_telephone, clips)))}
+    if not arguments.clips:
+        sets |= {"Babble": (texts, in_babble(clips, voices)), "Telephone": (texts, list(map(by_telephone, clips)))}
 
     systems = {"deepspeech": partial(ours, arguments.model)}
     if arguments.clips:

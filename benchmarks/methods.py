@@ -65,7 +65,7 @@ def low_rank() -> None:
     thin = ["experiment=low_rank", f"init={whole}", "model.rank=64", *FURTHER]
     report("paper", whole)
     report("Factored", trained("factored", *thin, "optimizer.lr=0", "trainer.steps=1"))
-    report("Factored and fine-tuned", trained("fine-tuned", *thin, "trainer.steps=200"))
+    report("Factored and fine-tuned", trained("fine-tuned", *thin, "trainer.steps=400"))
 
 
 def distill() -> None:

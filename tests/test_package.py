@@ -14,7 +14,8 @@ LAYERS = [
     ["recognize"],
     ["augment"],
     ["data", "decode", "model"],
-    ["lm", "kernels", "folder"],
+    ["lm"],
+    ["kernels", "folder"],
 ]
 
 

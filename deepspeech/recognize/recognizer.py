@@ -21,6 +21,7 @@ from deepspeech.recognize.acoustic import Heard, open_model
 from deepspeech.recognize.alignment import align_words
 from deepspeech.recognize.ensemble import Ensemble
 from deepspeech.recognize.pipeline import Recording, run_pipeline
+from deepspeech.recognize.stray import without_strays
 from deepspeech.recognize.stream import Stream
 from deepspeech.recognize.transcript import Alternative, Segment, Transcript, Word
 from deepspeech.text import SPACE, choose_language, normalize
@@ -204,7 +205,8 @@ class Recognizer:
             return min(heard.start + frame * self.settings.frame_seconds, heard.end)
 
         def segment(hypothesis: Hypothesis) -> Segment:
-            words = (Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in hypothesis.words)
+            words = [Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in hypothesis.words]
+            words = without_strays(words, heard.end - heard.start)
             kept = [word for word in words if heard.keep[0] <= (word.start + word.end) / 2 < heard.keep[1]]
             return Segment.of(kept, self.separator, heard.channel)
 

@@ -4,11 +4,12 @@ import json
 import numpy as np
 import pytest
 
-from deepspeech import Recognizer
+from deepspeech import Recognizer, Word
 from deepspeech.folder import BUNDLED, ModelFolder
 from deepspeech.recognize import pipeline, torch_backend
 from deepspeech.recognize.segmenter import WHOLE, find_pieces
-from tests.helpers import EXAMPLE, OPENING, RATE, repeated, write_wav
+from deepspeech.recognize.stray import without_strays
+from tests.helpers import EXAMPLE, OPENING, RATE, repeated, tone, write_wav
 
 
 def test_segments_come_before_the_audio_is_read(speech, tmp_path):
@@ -48,3 +49,25 @@ def test_batches_give_each_file_its_own_result(recognizer, speech, tmp_path, mon
     batching.acoustic = torch_backend.TorchAcoustic(ModelFolder.open(BUNDLED), "cpu")
     sources = [EXAMPLE, speech[:RATE], tmp_path / "gone.wav", np.zeros(9), repeated(speech, 3, 2), speech[RATE:]]
     assert list(map(str, batching.transcribe_many(sources))) == list(map(str, recognizer.transcribe_many(sources)))
+
+
+def test_music_and_changing_noise_give_no_words(recognizer, speech):
+    rng = np.random.default_rng(0)
+    notes = [
+        sum(tone(0.4, pitch * k) / k for k in range(1, 7)) for pitch in 110 * 2 ** (rng.integers(24, size=150) / 12)
+    ]
+    melody = np.concatenate(notes * np.exp(-np.linspace(0, 4, len(notes[0]))))
+    gusts = rng.normal(0, 1, len(melody)) * (1.1 + np.sin(np.arange(len(melody)) / RATE * 2))
+    assert [recognizer.transcribe(sound).text for sound in (melody, gusts)] == ["", ""]
+    interlude = melody[: 40 * RATE] * speech.std() / melody.std()
+    assert recognizer.transcribe(np.concatenate([interlude, speech, interlude])).text.count("river") == 1
+
+
+def test_only_thin_and_doubtful_runs_are_strays():
+    def run(start, count, confidence):
+        return [Word("a", start + 0.3 * i, start + 0.3 * i + 0.2, confidence) for i in range(count)]
+
+    sure, mumbled, lone = run(0, 3, 0.9), run(3, 12, 0.1), run(9, 2, 0.1)
+    assert without_strays(sure + mumbled + lone, 10) == sure + mumbled
+    assert without_strays(sure + mumbled + lone, 30) == sure
+    assert without_strays(run(0, 1, 0.1), 2) == run(0, 1, 0.1)
