@@ -59,7 +59,12 @@ def main() -> None:
         sets[path.stem] = [normalize(row.text, ENGLISH) for row in rows], list(map(ClipReader().read, rows))
     (texts, clips), (_, voices) = list(sets.values())[:2]
     if not arguments.clips:
-        sets |= {"Babble": (texts, in_babble(clips, voices)), "Telephone": (texts, list(map(by_telephone, clips)))}
+        narrow = [soxr.resample(soxr.resample(clip, SAMPLE_RATE, 8000), 8000, SAMPLE_RATE) for clip in clips]
+        sets |= {
+            "Babble": (texts, in_babble(clips, voices)),
+            "8 kHz": (texts, narrow),
+            "Telephone": (texts, list(map(by_telephone, clips))),
+        }
 
     systems = {"deepspeech": partial(ours, arguments.model)}
     if arguments.clips:

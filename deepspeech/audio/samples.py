@@ -60,10 +60,11 @@ def mono(samples: np.ndarray, channel: int | None = None) -> np.ndarray:
         block = block / full_scale - (samples.dtype.kind == "u")
     if block.shape[1] == 1:
         return np.ascontiguousarray(block[:, 0])
-    products = block.T @ block
-    levels = np.sqrt(products.diagonal())
-    signs = np.where(products[levels.argmax()] < OPPOSED * levels * levels.max(), -1, 1)
-    return block @ (signs / len(signs)).astype(np.float32)
+    # Not by matrix products: BLAS would start threads, which then spin on the cores that recognition needs.
+    rows = np.ascontiguousarray(block.T)
+    levels = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    signs = np.where(np.einsum("ij,j->i", rows, rows[levels.argmax()]) < OPPOSED * levels * levels.max(), -1, 1)
+    return np.asarray(np.einsum("ij,i->j", rows, (signs / len(signs)).astype(np.float32)))
 
 
 def resampler(rate: int) -> soxr.ResampleStream:
