@@ -4,10 +4,11 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from deepspeech import Recognizer, lm
-from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, SENTENCES, encode, tone, write_manifest, write_wav
+from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, SENTENCES, encode, write_manifest, write_wav
 
 
 def test_a_bad_file_is_one_line_and_the_rest_finish(run, tmp_path):
@@ -60,7 +61,8 @@ def test_evaluate(run, tmp_path):
     def figures(*options):
         return json.loads(run("evaluate", DEMO_VALID, "--json", *options).out)
 
-    clean, noise = figures(), ("--noise", write_wav(tmp_path / "hum.wav", tone(3)), "--snr", -5)
+    hiss = np.random.default_rng(0).normal(0, 0.1, 48000)
+    clean, noise = figures(), ("--noise", write_wav(tmp_path / "hiss.wav", hiss), "--snr", -5)
     words = clean["words"]
     assert clean["wer"] == (words["substitutions"] + words["insertions"] + words["deletions"]) / words["length"]
     assert clean["wer"] < figures("--lm", "none")["wer"]
