@@ -12,7 +12,7 @@ from deepspeech.recognize.recognizer import Recognizer
 
 
 def export(recognizer: Recognizer, path: Path, int8: bool) -> None:
-    """The folder gets the recognizer's language model, with its weights. A Hugging Face network is used up."""
+    """The folder gets the recognizer's language model, with its weights."""
     if isinstance(recognizer.acoustic, Ensemble):
         raise InputError("export takes one model")
     settings, source = replace(recognizer.settings, lm=None, alpha=None, beta=None), recognizer.folder

@@ -44,8 +44,8 @@ class Recognizer:
     """Speech to text. One instance can serve many threads.
 
     `model` is a model folder or a Hugging Face name; the default is the bundled English model, and a
-    list is an ensemble. `lm` is
-    a file, "bundled", or None for no language model; the default is the model's own, if it has one.
+    list is an ensemble. `lm` is a file, "bundled", or None for no language model; the default is the
+    model's own, if it has one.
     `beam`, `alpha`, `beta`, `nbest`, `hotwords` and `hotword_boost` are those of `decode.BeamDecoder`.
     """
 
