@@ -16,14 +16,16 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from common import describe_machine, measured, print_header, print_row
+from common import describe_machine, measured, peak_megabytes, print_header, print_row, serving
+from openai import OpenAI
 
 from deepspeech import Recognizer, audio, lm
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
 from deepspeech.data.jsonl import write_jsonl
-from deepspeech.decode import align, greedy
+from deepspeech.decode import CTCBeamDecoder, align, greedy
+from deepspeech.recognize.formats import FORMATS
 
 SIZES = ((10, 2_000), (600, 150_000))  # utterances, and lines of text
 # {at} is the folder of one size's inputs. Later commands use what earlier ones wrote.
@@ -35,6 +37,7 @@ COMMANDS = {
     "evaluate": "evaluate {at}/data.jsonl --report {at}/report.html",
     "tune, on a tenth": "tune {at}/tenth.jsonl --output {at}/tuned",
     "export": "export --output {at}/int8",
+    "data prepare common_voice": "data prepare common_voice {at}/prepared --source {at}/corpus --part train",
     "data check": "data check {at}/data.jsonl",
     "data split": "data split {at}/data.jsonl --output-dir {at}/sets --ignore-speakers --valid 0.2 --test 0.2",
     "data label": "data label {at}/long.wav --output {at}/labelled.jsonl --min-confidence 0.3",
@@ -53,6 +56,8 @@ def write_inputs(at: Path, utterances: int, lines: int) -> str:
     write_jsonl(rows, at / "data.jsonl")
     write_jsonl(rows[::10], at / "tenth.jsonl")
     soundfile.write(at / "long.wav", np.concatenate(list(map(ClipReader().read, rows))), SAMPLE_RATE)
+    (at / "corpus/clips").mkdir(parents=True)
+    (at / "corpus/train.tsv").write_text("path\tsentence\n" + "".join(f"{row.audio}\t{row.text}\n" for row in rows))
     (at / "long.txt").write_text("\n".join(row.text for row in rows))
     with Path(sys.argv[2]).open() as file:
         (at / "text.txt").write_text(text := "".join(islice(file, lines)))
@@ -62,12 +67,39 @@ def write_inputs(at: Path, utterances: int, lines: int) -> str:
 def functions(at: Path) -> dict[str, Callable[[], object]]:
     recognizer, text = Recognizer(threads=1), (at / "long.txt").read_text()
     recognizer.warm_up()
+    rows = read_data(at / "data.jsonl")
     samples, labels = audio.read(at / "long.wav"), recognizer.settings.labels
     outputs = [recognizer.acoustic(part)[0] for part in np.array_split(samples, len(samples) // SAMPLE_RATE // 20)]
     log_probs, model = np.concatenate(outputs), lm.load(at / "4.lm")
+    transcript, decoder, lines = recognizer.transcribe(samples), recognizer.decoder, text.splitlines()
+    batch = np.exp(log_probs[: len(log_probs) // 500 * 500]).reshape(-1, 500, len(labels))
+    stand_in = CTCBeamDecoder(labels, recognizer.lm_path, 0.8, num_processes=1)
+
+    def live() -> None:
+        stream = recognizer.stream()
+        for chunk in np.array_split(samples, len(samples) // SAMPLE_RATE):
+            stream.feed(chunk)
+        stream.finish()
+
+    def incremental() -> None:
+        stream = decoder.stream()
+        for chunk in np.array_split(log_probs, len(log_probs) // 50):
+            stream.feed(chunk)
+        stream.hypotheses()
+
     return {
+        "Recognizer()": Recognizer,
         "Recognizer.transcribe": partial(recognizer.transcribe, samples),
-        "BeamDecoder.decode": partial(recognizer.decoder.decode, log_probs),
+        "Recognizer.segments, the first": lambda: next(recognizer.segments(samples)),
+        "Recognizer.transcribe_many": lambda: list(recognizer.transcribe_many(x.audio for x in rows)),
+        "Recognizer.align": partial(recognizer.align, samples, text),
+        "Stream.feed, by seconds": live,
+        "with_options, a hot phrase for each utterance": partial(recognizer.with_options, lines),
+        "FORMATS, all five": lambda: [write(transcript) for write in FORMATS.values()],
+        "BeamDecoder.decode": partial(decoder.decode, log_probs),
+        "BeamDecoder.decode_batch": partial(decoder.decode_batch, outputs, 1),
+        "BeamStream.feed, by seconds": incremental,
+        "CTCBeamDecoder.decode, 100 best": partial(stand_in.decode, batch),
         "greedy": partial(greedy, log_probs, labels),
         "decode.align": partial(align, log_probs, labels, recognizer.normalize(text)),
         "lm.load": partial(lm.load, at / "4.lm"),
@@ -87,6 +119,13 @@ def timed(function: Callable[[], object]) -> str:
     return f"{time.perf_counter() - started:.3f} s, {megabytes:.0f} MB more"
 
 
+def served(at: Path) -> str:
+    with serving(cores=1) as (address, pid), (at / "long.wav").open("rb") as file:
+        started = time.perf_counter()
+        OpenAI(base_url=f"http://{address}/v1", api_key="unused").audio.transcriptions.create(model="any", file=file)
+        return f"{time.perf_counter() - started:.2f} s, {peak_megabytes(pid):,.0f} MB"
+
+
 describe_machine("torch", "onnxruntime", "numba")
 with tempfile.TemporaryDirectory() as scratch:
     folders = [Path(scratch, str(utterances)) for utterances, _ in SIZES]
@@ -94,6 +133,7 @@ with tempfile.TemporaryDirectory() as scratch:
     for title, command in COMMANDS.items():
         results = (measured(*command.format(at=at).split(), stdin=at / "long.wav") for at in folders)
         print_row(f"`{title}`", *(f"{seconds:.2f} s, {peak:,.0f} MB" for seconds, peak, _ in results))
+    print_row("`serve`, one upload", *map(served, folders))
     small, large = map(functions, folders)
     for title in small:
         print_row(f"`{title}`", timed(small[title]), timed(large[title]))

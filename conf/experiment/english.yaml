@@ -7,12 +7,12 @@ out: runs/english
 model: {depth: 8}
 augment:
   ramp_steps: 0
-  noise: {path: "${data.root}/noise", probability: 0.27, snr: [5, 25], alone: 0.08}
-  babble: {probability: 0.18}
+  noise: {path: "${data.root}/noise", probability: 0.25, snr: [5, 25], alone: 0.08}
+  babble: {probability: 0.24, snr: [6, 20]}
   reverb: {probability: 0.12}
-  telephone: {probability: 0.13}
+  telephone: {probability: 0.18, low: [20, 400]}
   gain: {probability: 0.02}
   lombard: {probability: 0.02}
   warp: {probability: 0.6}
-optimizer: {lr: 1.6e-3, weight_decay: 0.07, cooldown: 0.85}
-trainer: {minutes: 86, validations: 12, average: 2}
+optimizer: {lr: 1.0e-3, weight_decay: 0.07, cooldown: 0.95}
+trainer: {minutes: 108, validations: 12, average: 2}

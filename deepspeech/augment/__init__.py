@@ -28,10 +28,10 @@ class Augment:
     babble: Babble = field(default_factory=Babble)
     noise: Noise = field(default_factory=Noise)
     gain: Gain = field(default_factory=Gain)
+    telephone: Telephone = field(default_factory=Telephone)
     speed: Speed = field(default_factory=Speed)
     warp: Warp = field(default_factory=Warp)
     lombard: Lombard = field(default_factory=Lombard)
-    telephone: Telephone = field(default_factory=Telephone)
     masks: Masks = field(default_factory=Masks)
     ramp_steps: int = 0  # probabilities rise from zero over this many steps
 

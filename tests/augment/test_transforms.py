@@ -93,7 +93,18 @@ def test_spectral_transforms_move_and_shape_the_spectrum():
     assert spectrum_after(Lombard(1, (1.25, 1.25)), peak).argmax() == 12
     tilted = spectrum_after(Lombard(1, tilt=(3, 3)), flat)
     assert tilted[40] / tilted[20] == pytest.approx(2, abs=0.01)
-    assert spectrum_after(Telephone(1, (300, 300)), flat)[[2, 30, 100]].tolist() == pytest.approx([0, 1, 0], abs=0.01)
+
+
+def test_a_telephone_keeps_only_its_band_and_codes_as_mu_law_does():
+    voice, outside = tone(1, 1003), tone(1, 5) + tone(1, 5000)
+
+    def signal_to_error(coded):
+        clips = Clips(torch.tensor(voice + outside)[None], np.array([RATE]), np.array([1]))
+        error = applied(Telephone(1, (300, 300), coded=coded), clips).x[0].numpy() - voice
+        return 10 * np.log10(voice.var() / error[2000:-2000].var())
+
+    assert signal_to_error(0) > 50
+    assert signal_to_error(1) == pytest.approx(38, abs=3)  # dB: G.711's for a loud tone
 
 
 def test_speed_stretches_time_and_leaves_room_for_the_text():
