@@ -14,8 +14,11 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[..., None]]:
+def progress_bar(title: str, shown: bool = True) -> Iterator[Callable[..., None]]:
     """Gives a function of the share done and an optional note. Shows nothing unless INFO messages are on."""
+    if not shown:
+        yield lambda share, note="": None
+        return
     if sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
         from rich import progress
         from rich.console import Console

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import os
 import shutil
 import subprocess
@@ -63,6 +64,18 @@ def test_imports_run_one_way():
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("deepspeech.") and own[0] != "_":
                 other = node.module.split(".")[1]
                 assert other == own or other not in level or level[other] > level.get(own, len(LAYERS)), (path, other)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    imports = {}
+    for path in (ROOT / "deepspeech").rglob("*.py"):
+        name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        nodes = [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.ImportFrom)]
+        imports[name] = [(node.module, f"{node.module}.{alias.name}") for node in nodes for alias in node.names]
+    del imports["deepspeech"]  # it only names the public classes, when they are first used
+    graph = {name: [part if part in imports else whole for whole, part in pairs] for name, pairs in imports.items()}
+    order = list(graphlib.TopologicalSorter(graph).static_order())
+    assert order.index("deepspeech.errors") < order.index("deepspeech.cli")
 
 
 def test_telemetry_is_off_before_onnx_runtime_loads():

@@ -1,4 +1,4 @@
-"""ARPA files, as KenLM, SRILM and the CMU tools write them."""
+"""Reading ARPA files, as KenLM, SRILM and the CMU tools write them."""
 
 import re
 from collections.abc import Iterator
@@ -14,29 +14,10 @@ from deepspeech.lm.ngrams import END, MAX_ORDER, START, UNKNOWN, Level, Ngrams, 
 CHUNK = 1 << 24  # bytes
 MAX_LINE = 1 << 16  # bytes
 MAX_PREAMBLE = 10_000  # lines
-ROWS_PER_WRITE = 200_000
 MISSING_UNKNOWN = -100.0  # log10, as in KenLM
 IMPOSSIBLE = -99.0  # log10
 COUNT_LINE = re.compile(rb"ngram\s+(\d{1,3})\s*=\s*(\d{1,18})")
 HEADING = re.compile(rb"\n[ \t]*(\\[^\n]*)\n")
-
-
-def write(ngrams: Ngrams, file: BinaryIO) -> None:
-    words, levels = np.array(ngrams.words, object), ngrams.levels
-    counts = "".join(f"ngram {n}={len(level.word)}\n" for n, level in enumerate(levels, 1))
-    file.write(f"\\data\\\n{counts}".encode())
-    for n, level in enumerate(levels, 1):
-        file.write(f"\n\\{n}-grams:\n".encode())
-        line = "%.7g\t" + " ".join(["%s"] * n) + ("\t%.7g\n" if n < len(levels) else "\n")
-        for start in range(0, len(level.word), ROWS_PER_WRITE):
-            rows = at = np.arange(start, min(start + ROWS_PER_WRITE, len(level.word)))
-            columns = [level.backoff[rows]] if n < len(levels) else []
-            for lower in reversed(levels[:n]):
-                columns.insert(0, words[lower.word[at]])
-                at = lower.context[at]
-            fields = zip(*(column.tolist() for column in [level.logprob[rows], *columns]), strict=True)
-            file.write("".join(map(line.__mod__, fields)).encode())
-    file.write(b"\n\\end\\\n")
 
 
 def read(file: BinaryIO, path: Path) -> Ngrams:

@@ -5,6 +5,7 @@ from pathlib import Path
 from deepspeech.errors import InputError
 from deepspeech.files import COMPRESSORS, PathLike, naming_errors, replacing, through_compressor
 from deepspeech.lm import arpa, kenlm_binary, native
+from deepspeech.lm.arpa_writer import write_arpa
 from deepspeech.lm.model import LanguageModel
 from deepspeech.lm.ngrams import Ngrams
 from deepspeech.lm.tables import from_ngrams
@@ -59,7 +60,7 @@ def save(ngrams: Ngrams, path: PathLike, bits: int = 32) -> None:
         if not is_arpa:
             native.write(from_arrays(ngrams), file, bits)
         elif (stream := through_compressor(file, path, "wb")) is file:
-            arpa.write(ngrams, file)
+            write_arpa(ngrams, file)
         else:
             with stream:
-                arpa.write(ngrams, stream)
+                write_arpa(ngrams, stream)

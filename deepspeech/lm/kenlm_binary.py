@@ -38,6 +38,10 @@ class KenlmBinary(LanguageModel):
         unigrams = Level(np.zeros(len(words), int), np.arange(len(words)), logprob, np.zeros_like(logprob))
         super().__init__(words, from_ngrams(Ngrams(words, [unigrams])), self._model.order, str(path))
 
+    def _log_probs(self, words: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        sentences = (" ".join(self.words[i] for i in row[:-1]) for row in np.split(words, lengths.cumsum())[:-1])
+        return LN10 * np.array([score for text in sentences for score, *_ in self._model.full_scores(text)])
+
     def outside_query(self) -> Query:
         new_state, score, words = self._new_state, self._model.BaseScore, self.words
         states = [new_state()]

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from deepspeech.lm.ngrams import END, LN10, START, UNKNOWN
-from deepspeech.lm.tables import EMPTY, Tables, query
+from deepspeech.lm.ngrams import END, LN10, UNKNOWN
+from deepspeech.lm.tables import Tables, score_sentences
 
 # (state, word) -> (natural-log probability, next state). State 0 is the empty context.
 Query = Callable[[int, int], tuple[float, int]]
@@ -29,12 +29,19 @@ class LanguageModel:
 
     def log_probs(self, words: Sequence[str]) -> np.ndarray:
         """The natural-log probability of each word of a sentence, and of its end."""
-        follow = self.outside_query() or (lambda state, word: query(self.tables, state, word))
-        log_probs, state = [], follow(EMPTY, START)[1]
-        for word in [*(self._numbers.get(word, UNKNOWN) for word in words), END]:
-            logprob, state = follow(state, word)
-            log_probs.append(logprob)
-        return np.array(log_probs)
+        return self.read([words])
+
+    def read(self, sentences: Sequence[Sequence[str]]) -> np.ndarray:
+        """`log_probs` of each, end to end."""
+        numbers, number_of = [], self._numbers.get
+        for sentence in sentences:
+            numbers += [*(number_of(word, UNKNOWN) for word in sentence), END]
+        return self._log_probs(np.array(numbers, np.int64), np.array([len(x) + 1 for x in sentences], np.int64))
+
+    def _log_probs(self, words: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        log_probs = np.empty(len(words))
+        score_sentences(self.tables, words, lengths, log_probs)
+        return log_probs
 
     def in_any_case(self) -> "LanguageModel":
         """The same model, also knowing its words in lower case, as normalized text has them."""
@@ -48,9 +55,6 @@ class LanguageModel:
 
     def consider(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
         return list(map(self.log_probs, sentences))
-
-    def read(self, sentences: Sequence[Sequence[str]]) -> np.ndarray:
-        return np.concatenate(self.consider(sentences))
 
     def __contains__(self, word: object) -> bool:
         return word in self._numbers

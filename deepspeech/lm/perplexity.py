@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +20,8 @@ class Perplexity(NamedTuple):
 
 
 def sentences_of(corpus: Corpus) -> list[list[str]]:
-    rows = np.split(corpus.tokens, np.flatnonzero(corpus.tokens == END)[:-1] + 1)
-    return [[corpus.words[i] for i in row[1:-1].tolist()] for row in rows]
+    words, ends = np.array(corpus.words, object)[corpus.tokens].tolist(), np.flatnonzero(corpus.tokens == END).tolist()
+    return [words[before + 2 : end] for before, end in pairwise([-1, *ends])]
 
 
 def known(model: Container[str], sentences: Sentences) -> np.ndarray:

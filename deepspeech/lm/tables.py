@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from deepspeech.jit import frozen, helper, i64, kernel
-from deepspeech.lm.ngrams import LN10, Ngrams
+from deepspeech.lm.ngrams import LN10, START, Ngrams
 
 EMPTY = 0
 
@@ -124,9 +124,14 @@ def follow(tables: Tables, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
-def query(tables: Tables, state: int, word: int) -> tuple[float, int]:
-    """`follow`, for Python."""
-    return follow(tables, state, word)
+def score_sentences(tables: Tables, words: np.ndarray, lengths: np.ndarray, log_probs: np.ndarray) -> None:
+    """Fill `log_probs` for `words`, which are sentences of `lengths`, end to end."""
+    at = 0
+    for length in lengths:
+        state = _state_of(tables, i64(START))
+        for i in range(at, at + length):
+            log_probs[i], state = follow(tables, state, words[i])
+        at += length
 
 
 @kernel

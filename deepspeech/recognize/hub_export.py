@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from deepspeech.errors import InputError, first_line
 from deepspeech.int8 import Weights
-from deepspeech.model.export import export_graph
+from deepspeech.model.graph import export_graph
 from deepspeech.recognize.hub_backend import HubAcoustic
 
 

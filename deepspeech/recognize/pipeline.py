@@ -33,7 +33,7 @@ class Step(NamedTuple, Generic[Result]):
     recording: Recording
     track: int
     position: float  # seconds; in the last step, the duration
-    results: list[Result]  # one, or none where the audio is silent
+    result: Result | None  # None where the audio is silent
     is_last: bool
 
     @property
@@ -62,11 +62,11 @@ def run_pipeline(
         if isinstance(job, InputError):
             return job
         recording, track, piece, is_last, output = job
-        results = []
+        result = None
         if len(piece.samples):
             output = output or acoustic(piece.samples, recording.centre)
-            results.append(finish(Heard.of(piece, output, track + 1 if recording.apart else None)))
-        return Step(recording, track, (piece.start + len(piece.samples)) / SAMPLE_RATE, results, is_last)
+            result = finish(Heard.of(piece, output, track + 1 if recording.apart else None))
+        return Step(recording, track, (piece.start + len(piece.samples)) / SAMPLE_RATE, result, is_last)
 
     jobs = _jobs(recordings)
     if not isinstance(acoustic, Batching):

@@ -17,8 +17,9 @@ from deepspeech.errors import InputError, require_extra
 from deepspeech.files import PathLike
 from deepspeech.folder import lm_file
 from deepspeech.parallel import available_cores
-from deepspeech.recognize.acoustic import Heard, open_model
+from deepspeech.recognize.acoustic import Heard
 from deepspeech.recognize.alignment import align_words
+from deepspeech.recognize.backends import open_model
 from deepspeech.recognize.ensemble import Ensemble
 from deepspeech.recognize.pipeline import Recording, run_pipeline
 from deepspeech.recognize.stray import without_strays
@@ -162,10 +163,11 @@ class Recognizer:
                 transcript, reader = Transcript.of(segments, self.separator, step.position), step.recording.reader
                 segments, choose = [], self._chooser()
                 yield Update(None, 1.0, replace(transcript, lost=tuple(reader.lost if reader else ())))
+            elif step.result and (segment := choose(step.result)).words:
+                segments.append(segment)
+                yield Update(segment, step.share, None)
             else:
-                spoken = [segment for segment in map(choose, step.results) if segment.words]
-                segments += spoken
-                yield Update(spoken[0] if spoken else None, step.share, None)
+                yield Update(None, step.share, None)
 
     def stream(self, sample_rate: int = SAMPLE_RATE) -> Stream:
         """Start recognizing live audio."""
@@ -197,8 +199,8 @@ class Recognizer:
             if isinstance(step, InputError) or step.is_last:
                 yield step if isinstance(step, InputError) else (results, step.position)
                 results = []
-            else:
-                results += step.results
+            elif step.result is not None:
+                results.append(step.result)
 
     def decode(self, heard: Heard, decoder: BeamDecoder | None = None) -> Segment:
         def seconds(frame: int) -> float:

@@ -5,6 +5,7 @@ import hmac
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.requests import HTTPConnection
@@ -55,7 +56,9 @@ class Service:
         self.audio = Counter("deepspeech_audio_seconds", "Audio recognized", ["kind"], registry=registry)
         buckets = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300]
         self.seconds = Histogram("deepspeech_upload_seconds", "Time to answer", buckets=buckets, registry=registry)
-        self._open = Gauge("deepspeech_open", "Accepted and not finished", ["kind"], registry=registry)
+        gauge = Gauge("deepspeech_open", "Accepted and not finished", ["kind"], registry=registry)
+        for kind in self.open:
+            gauge.labels(kind).set_function(partial(self.open.__getitem__, kind))
 
     def check_key(self, connection: HTTPConnection) -> None:
         given = connection.headers.get("authorization", "").partition(" ")[2]
@@ -74,8 +77,7 @@ class Service:
                 raise Refusal(429, f"the server has {limit} {kind}s in hand, which is its limit; try again soon")
             self.open[kind] += 1
             try:
-                with self._open.labels(kind).track_inprogress():
-                    yield
+                yield
             finally:
                 self.open[kind] -= 1
             status = 200

@@ -2,51 +2,34 @@
 
 import hashlib
 import os
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
 from deepspeech.data.sounds import Sound, listen
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
+from deepspeech.train.store import filling
 
 COMMIT_EVERY = 1000  # utterances
 SCHEMA = "CREATE TABLE IF NOT EXISTS clips (key BLOB PRIMARY KEY, start, stop, seconds, identity, origin) WITHOUT ROWID"
+LOOKUP = "SELECT start, stop, seconds, identity, origin FROM clips WHERE key = ?"
 
 
 class AudioCache:
-    """Runs and ranks can share one: the first to ask decodes, while the others wait."""
-
     def __init__(self, folder: Path) -> None:
         self.folder, self.samples_path = folder, folder / "samples-1.pcm"
 
     def store(self, utterances: Sequence[Utterance], max_seconds: float) -> tuple[list[Sound], np.ndarray]:
         """Decode what is new or changed. Returns each utterance's facts, and its [start, stop] in bytes."""
-        try:
-            with naming_errors(self.folder):
-                self.folder.mkdir(parents=True, exist_ok=True)
-                with FileLock(self.folder / "lock"), closing(sqlite3.connect(self.folder / "index-1.sqlite")) as index:
-                    return self._store(index, utterances, max_seconds)
-        except sqlite3.Error as error:
-            raise InputError(f"{self.folder}: {error}; this cache can be deleted safely") from error
-
-    def _store(
-        self, index: sqlite3.Connection, utterances: Sequence[Utterance], max_seconds: float
-    ) -> tuple[list[Sound], np.ndarray]:
         sounds, spans = [Sound()] * len(utterances), np.zeros((len(utterances), 2), np.int64)
-        with self.samples_path.open("ab") as file:
-            index.execute(SCHEMA)
+        with filling(self.folder / "index-1.sqlite", "lock", SCHEMA) as index, self.samples_path.open("ab") as file:
             index.execute("DELETE FROM clips WHERE stop > ?", [file.tell()])
             missing = []
             for i, key in enumerate(map(_key, utterances)):
-                if row := index.execute(
-                    "SELECT start, stop, seconds, identity, origin FROM clips WHERE key = ?", [key]
-                ).fetchone():
+                if row := index.execute(LOOKUP, [key]).fetchone():
                     spans[i], sounds[i] = row[:2], Sound(*row[2:])
                 else:
                     missing.append((i, key))

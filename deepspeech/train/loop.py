@@ -57,7 +57,7 @@ class Loop:
         """Train to the end, leaving the best weights in the checkpoint. Returns the signal that stopped it, or 0."""
         at = self.at
         self._announce()
-        with _deferred_signals() as signals, self._tensorboard(), progress_bar("Training") as report:
+        with _deferred_signals() as signals, self._tensorboard(), progress_bar("Training", self.world.leads) as report:
             started, saved = time.monotonic() - at.seconds, at.seconds
             for plan, epochs in self._plans():
                 self._take_step(plan)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+from deepspeech import progress
 from deepspeech.errors import InputError
 from deepspeech.folder import ModelFolder, Settings
 from deepspeech.train.checkpoint import Checkpoint
@@ -25,6 +26,7 @@ def train(config: Config) -> int:
     out, world = Path(config.out), World.from_environment(config.trainer.device, config.parallel.time_split)
     if not world.leads:
         logging.getLogger("deepspeech").setLevel(logging.ERROR)
+        progress.log.setLevel(logging.INFO)  # any rank may be the one that fills the cache
     init = ModelFolder.open(config.init) if config.init else None
     shape = network_settings(config, init)
     check_lm(config.lm)

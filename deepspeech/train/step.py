@@ -1,6 +1,7 @@
 """One update of the weights, from features to optimizer, on one device or many."""
 
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -28,7 +29,9 @@ class Step:
         self._module: nn.Module = self.objective
         self.gradients: Callable[..., Tensor] = self._gradients
         if world.size > 1:
-            self._module = DistributedDataParallel(self.objective, broadcast_buffers=False)
+            # It warns of the first convolution's gradient, whose stride differs only along an axis of length 1.
+            warnings.filterwarnings("ignore", "Grad strides do not match")
+            self._module = DistributedDataParallel(self.objective)
         elif world.device.type == "cuda" and trainer.cuda_graphs:
             grads = [torch.zeros_like(parameter) for parameter in self._parameters]
             for parameter, grad in zip(self._parameters, grads, strict=True):

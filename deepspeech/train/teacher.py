@@ -1,25 +1,22 @@
 """Distillation: another model's outputs for the clean clips, computed once, as soft targets."""
 
 import hashlib
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import torch
-from filelock import FileLock
 from torch import Tensor
 
 from deepspeech.data.sounds import FULL_SCALE
 from deepspeech.errors import InputError
-from deepspeech.files import naming_errors
 from deepspeech.model.features import within
 from deepspeech.parallel import available_cores, ordered_map
 from deepspeech.progress import tracked
-from deepspeech.recognize.acoustic import open_model
+from deepspeech.recognize.backends import open_model
 from deepspeech.text import BLANK
 from deepspeech.train.corpus import Corpus
+from deepspeech.train.store import filling, reading
 
 NAME = "teacher-1.sqlite"
 SCHEMA = "CREATE TABLE IF NOT EXISTS outputs (key BLOB PRIMARY KEY, probs)"
@@ -51,34 +48,22 @@ class SoftTargets:
         def output(i: int) -> bytes:
             return bytes((np.exp(acoustic(samples(i) / np.float32(FULL_SCALE))[0]) @ merging).astype("<f2").data)
 
-        self._path, self._labels, self._device, lengths = (
-            corpus.cache.folder / NAME,
-            len(labels),
-            device,
-            corpus.samples,
-        )
+        self._path, self._labels, self._device = corpus.cache.folder / NAME, len(labels), device
+        lengths = corpus.samples
         self._keys = list(ordered_map(key, range(len(lengths)), available_cores()))
-        try:
-            with naming_errors(self._path), FileLock(f"{self._path}.lock"), self._connect() as store:
-                store.execute(SCHEMA)
-                stored = {row[0] for row in store.execute("SELECT key FROM outputs")}
-                missing = [i for i, name in enumerate(self._keys) if name not in stored]
-                outputs = ordered_map(output, missing, available_cores() if acoustic.one_core else 1)
-                for done, probs in enumerate(tracked(outputs, len(missing), "Running the teacher")):
-                    store.execute("REPLACE INTO outputs VALUES (?, ?)", [self._keys[missing[done]], probs])
-                    if done % COMMIT_EVERY == 0:
-                        store.commit()
-                store.commit()
-        except sqlite3.Error as error:
-            raise InputError(f"{self._path}: {error}; this file can be deleted safely") from error
-
-    def _connect(self) -> closing[sqlite3.Connection]:
-        return closing(sqlite3.connect(self._path, timeout=600))
+        with filling(self._path, f"{NAME}.lock", SCHEMA) as store:
+            stored = {row[0] for row in store.execute("SELECT key FROM outputs")}
+            missing = [i for i, name in enumerate(self._keys) if name not in stored]
+            outputs = ordered_map(output, missing, available_cores() if acoustic.one_core else 1)
+            for done, probs in enumerate(tracked(outputs, len(missing), "Running the teacher")):
+                store.execute("REPLACE INTO outputs VALUES (?, ?)", [self._keys[missing[done]], probs])
+                if done % COMMIT_EVERY == 0:
+                    store.commit()
 
     def batch(self, indices: np.ndarray, frames: np.ndarray, size: int) -> Tensor:
         """[batch, size, labels] probabilities, each clip retimed to its `frames`, and zero past them."""
         targets = torch.zeros(len(frames), size, self._labels)
-        with self._connect() as store:
+        with reading(self._path) as store:
             for row, i, length in zip(targets, indices.tolist(), frames.tolist(), strict=False):
                 (data,) = store.execute("SELECT probs FROM outputs WHERE key = ?", [self._keys[i]]).fetchone()
                 probs = torch.from_numpy(np.frombuffer(data, "<f2").reshape(-1, self._labels).astype(np.float32))

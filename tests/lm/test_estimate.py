@@ -1,6 +1,7 @@
 import random
 from collections import Counter, defaultdict
 
+import numba
 import numpy as np
 import pytest
 
@@ -8,7 +9,12 @@ from deepspeech import InputError, lm
 from deepspeech.lm.corpus import tokenize
 from deepspeech.lm.formats import from_arrays
 from deepspeech.lm.ngrams import START
-from deepspeech.lm.tables import query
+from deepspeech.lm.tables import follow
+
+
+@numba.njit
+def query(tables, state, word):
+    return follow(tables, state, word)
 
 
 def zipf_sentences(count):

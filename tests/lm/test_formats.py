@@ -110,3 +110,13 @@ def test_packing_keeps_numbers_over_16_bits(tmp_path):
     for ours, theirs in zip(small, exact, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=0.05)
     assert (tmp_path / "8.lm").stat().st_size < 0.55 * (tmp_path / "32.lm").stat().st_size
+
+
+def test_arpa_numbers_are_written_in_full(tmp_path):
+    ngrams = lm.estimate(tokenize(["één twee drie vier vijf"]), 2)
+    values = [0, -1e-9, -0.0000123, -0.5, -1, -1.234567, -10.0625, -999]
+    ngrams.levels[0].logprob[:], ngrams.levels[0].backoff[:] = values, -np.array(values) / 2
+    lm.save(ngrams, tmp_path / "a.arpa")
+    lines = [line.split("\t") for line in (tmp_path / "a.arpa").read_text("utf-8").splitlines()[5:13]]
+    assert [line[0] for line in lines] == ["0", "0", "-0.0000123", "-0.5", "-1", "-1.234567", "-10.0625", "-999"]
+    assert lines[-1][1:] == ["één", "499.5"]

@@ -1,5 +1,6 @@
 """Files that earlier releases wrote. They are never regenerated; the expected values are those releases' own."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from deepspeech.folder import ModelFolder
 from deepspeech.model.export import load_network
 from tests.helpers import DEMO_VALID
 
-FIRST = Path(__file__).parent / "0.1.0"
+FIRST, SECOND = (Path(__file__).parent / release for release in ("0.1.0", "0.2.0"))
 
 
 @pytest.mark.parametrize("name", ["whole.lm", "half.lm"])
@@ -23,6 +24,18 @@ def test_a_model_folder(speech):
         [-4.1806, -2.8290, -3.5053], abs=1e-3
     )
     assert len(load_network(ModelFolder.open(FIRST / "model")).blocks) == 1
+
+
+def test_an_int8_model_folder(speech):
+    log_probs = Recognizer(SECOND / "int8").acoustic(speech)[0]
+    assert log_probs[50, :3] == pytest.approx([-3.939, -4.090, -3.349], abs=0.02)
+
+
+def test_quantized_and_recurrent_language_models(run, tmp_path):
+    assert lm.load(SECOND / "quantized.lm").score("the cat sat on the log") == pytest.approx(-1.78061, abs=1e-4)
+    (tmp_path / "a.txt").write_text("the cat sat on the log")
+    figures = json.loads(run("lm", "eval", SECOND / "rnn", tmp_path / "a.txt", "--json").out)
+    assert figures["perplexity"] == pytest.approx(5.227, abs=2e-3)
 
 
 def test_a_checkpoint_resumes_to_that_releases_result(run, tmp_path, no_export):

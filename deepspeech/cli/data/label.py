@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from deepspeech.cli.options import OpenRecognizer, with_recognizer
-from deepspeech.cli.transcribe import expand
+from deepspeech.cli.recordings import expand
 from deepspeech.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -33,26 +33,25 @@ def label(
         raise InputError(f"{output}: name a .jsonl file that does not exist yet")
     paths, recognizer = expand(files)[0], open_recognizer()
     model = recognizer.settings.network.get("name") or (recognizer.folder and recognizer.folder.name)
-    seconds, failures = [0.0, 0.0], []  # dropped and kept
+    heard, kept, failed = 0.0, 0.0, False  # seconds
 
     def confident() -> Iterator[Utterance]:
-        for path, result in zip(
-            paths, tracked(recognizer.transcribe_many(paths), len(paths), "Labelling"), strict=True
-        ):
+        nonlocal heard, kept, failed
+        results = tracked(recognizer.transcribe_many(paths), len(paths), "Labelling")
+        for path, result in zip(paths, results, strict=True):
             if isinstance(result, InputError):
                 log.error("%s", result)
-                failures.append(path)
+                failed = True
                 continue
             whole = Utterance(str(path.absolute()), "", str(path), labelled_by=str(model))
             for row, words in cut_up(result, whole, recognizer.separator, max_seconds):
-                seconds[keep := confidence(words) >= min_confidence] += row.duration or 0
-                if keep:
+                heard += row.duration or 0
+                if confidence(words) >= min_confidence:
+                    kept += row.duration or 0
                     yield row
 
     if not (count := write_jsonl(confident(), output)):
         output.unlink()
         raise InputError(f"no segment reached a --min-confidence of {min_confidence:g}, so nothing is written")
-    print(
-        f"{output}: {count:,} model-labelled segments, {seconds[1] / 3600:.2f} of {sum(seconds) / 3600:.2f} h of speech"
-    )
-    raise typer.Exit(1 if failures else 0)
+    print(f"{output}: {count:,} model-labelled segments, {kept / 3600:.2f} of {heard / 3600:.2f} h of speech")
+    raise typer.Exit(int(failed))
