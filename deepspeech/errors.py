@@ -1,5 +1,7 @@
 """The one exception for faults that the user can mend."""
 
+import shlex
+import sys
 from importlib.util import find_spec
 
 
@@ -9,7 +11,9 @@ class InputError(ValueError):
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     if not all(find_spec(module) for module in modules):
-        raise InputError(f'{purpose} needs the {extra} extra: run pip install ".[{extra}]" in the project folder')
+        # This interpreter's pip finds the distribution installed, however it came, and adds only what the extra lists.
+        command = f'{shlex.quote(sys.executable)} -m pip install "deepspeech-ctc[{extra}]"'
+        raise InputError(f"{purpose} needs the {extra} extra: run {command}")
 
 
 def first_line(error: BaseException) -> str:

@@ -14,5 +14,5 @@ augment:
   gain: {probability: 0.02}
   lombard: {probability: 0.02}
   warp: {probability: 0.6}
-optimizer: {lr: 1.0e-3, weight_decay: 0.07, cooldown: 0.95}
-trainer: {minutes: 108, validations: 12, average: 2}
+optimizer: {lr: 7.0e-4, weight_decay: 0.07, cooldown: 0.95}
+trainer: {minutes: 95, validations: 10, average: 2}

@@ -1,5 +1,6 @@
 """Hydra's command line, with paths taken as they are typed."""
 
+import argparse
 import logging
 import os
 import re
@@ -8,6 +9,7 @@ from collections.abc import Callable, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -52,7 +54,9 @@ def launch(arguments: Sequence[str], job: Callable[[Config], None], program: str
     before, sys.argv = sys.argv, [program, *(quoted(item, sweeps) for group in flags_last for item in group)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, so that errors are reported as all others are
     try:
-        hydra.main(f"pkg://{PACKAGE}", "train", version_base="1.3")(task)()
+        # From Python 3.14, argparse checks that help is a string, and one of Hydra 1.3's is a lazy object.
+        with mock.patch.object(argparse.ArgumentParser, "_check_help", create=True):
+            hydra.main(f"pkg://{PACKAGE}", "train", version_base="1.3")(task)()
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(_explained(error)) from error
     finally:
