@@ -1,21 +1,21 @@
 """WER on each data set, and on the first in babble and at telephone bandwidth.
 
-With --clips, WER on a sample of each set, beside other recognizers.
+With --clips, WER on a sample of each set, beside other recognizers. Speed is on one thread, over all the sets.
 
-Usage: python benchmarks/accuracy.py DATA... [--model MODEL] [--clips N] [--keep FILE]
+Usage: python benchmarks/accuracy.py DATA... [--model MODEL] [--clips N] [--plot FILE]
 
 The babble is six talkers at once from the second data set, at 10 dB.
 """
 
 import argparse
-import hashlib
-import json
-from functools import cache, partial
+import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soxr
 from common import describe_machine, print_header, print_row
+from matplotlib.figure import Figure
 from peers import PEERS, ours
 
 from deepspeech.audio import SAMPLE_RATE
@@ -45,12 +45,29 @@ def by_telephone(clip: np.ndarray) -> np.ndarray:
     return soxr.resample(np.float32(0.5 * np.sign(narrow) * (256**coded - 1) / 255), 8000, SAMPLE_RATE)
 
 
+def plot(results: dict[str, tuple[list[float], float]], sets: list[str], path: Path) -> None:
+    figure = Figure(figsize=(7, 3.8), layout="constrained")
+    axes, speeds = figure.subplots(), [speed for _, speed in results.values()]
+    for i, name in enumerate(sets):
+        axes.plot(speeds, [rates[i] for rates, _ in results.values()], "os"[i], label=name)
+    for name, (rates, speed) in results.items():
+        axes.vlines(speed, *rates[:2], color="grey", linewidth=1, zorder=0)
+        axes.annotate(name, (speed, max(rates[:2])), (0, 7), textcoords="offset points", ha="center")
+    axes.set(xscale="log", xlabel="times real time, one core", ylabel="WER, %")
+    axes.margins(0.12)
+    axes.set_ylim(0)
+    axes.xaxis.set_major_formatter("{x:.0f}")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=100)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="+")
     parser.add_argument("--model", default="bundled")
     parser.add_argument("--clips", type=int, help="Evenly spaced, from each set, since the peers are slow.")
-    parser.add_argument("--keep", type=Path, help="Stores the peers' transcripts, so that a later run need not wait.")
+    parser.add_argument("--plot", type=Path, help="WER on the first two sets against speed.")
     arguments = parser.parse_args()
     sets = {}
     for path in arguments.data:
@@ -69,20 +86,21 @@ def main() -> None:
     systems = {"deepspeech": partial(ours, arguments.model)}
     if arguments.clips:
         systems |= PEERS | {"wav2vec2-base": partial(ours, "facebook/wav2vec2-base-960h")}
-    kept = json.loads(arguments.keep.read_text()) if arguments.keep and arguments.keep.exists() else {}
     describe_machine("onnxruntime", "transformers", "pocketsphinx")
-    print_header("WER, %", *sets)
-    print_row("Words", *(f"{len(' '.join(texts).split()):,}" for texts, _ in sets.values()))
+    print_header("WER, %", *sets, "Times real time")
+    print_row("Words", *(f"{len(' '.join(texts).split()):,}" for texts, _ in sets.values()), "")
+    seconds, results = sum(len(clip) for _, clips in sets.values() for clip in clips) / SAMPLE_RATE, {}
     for name, opens in systems.items():
-        system, rates = cache(opens), []
-        for texts, clips in sets.values():
-            key = f"{name} {hashlib.sha256(np.concatenate(clips).data).hexdigest()}"
-            if key not in kept or name == "deepspeech":
-                kept[key] = [normalize(system()(clip), ENGLISH) for clip in clips]
-            rates.append(f"{100 * word_errors(zip(texts, kept[key], strict=True)).rate:.1f}")
-            if arguments.keep:
-                arguments.keep.write_text(json.dumps(kept))
-        print_row(name, *rates)
+        system = opens()
+        system(voices[0])
+        started = time.perf_counter()
+        heard = [(texts, [normalize(system(clip), ENGLISH) for clip in clips]) for texts, clips in sets.values()]
+        speed = seconds / (time.perf_counter() - started)
+        rates = [100 * word_errors(zip(*pair, strict=True)).rate for pair in heard]
+        results[name] = rates, speed
+        print_row(name, *(f"{figure:.1f}" for figure in (*rates, speed)))
+    if arguments.plot:
+        plot(results, list(sets)[:2], arguments.plot)
 
 
 if __name__ == "__main__":

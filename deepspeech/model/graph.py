@@ -26,7 +26,7 @@ class OneClip(nn.Module):
 
     def forward(self, samples: Tensor, centre: Tensor) -> tuple[Tensor, Tensor]:
         power = self.network.features.power(samples[None])
-        frames = torch.full((1,), power.shape[1])
+        frames = torch.full((1,), power.shape[1], dtype=torch.int64)
         features, mean = self.network.features.normalize(power, frames, centre[None])
         logits = self.network.body(self.network.front(features, frames), _traced_recurrence)
         return logits[0].log_softmax(-1), mean[0]
