@@ -11,14 +11,14 @@ from pathlib import Path
 
 from common import describe_machine, fastest, print_header, print_row
 
-from deepspeech.lm.corpus import read_chunks, tokenize
+from deepspeech.lm.corpus import read_corpus
 from deepspeech.lm.neural.training import STREAMS, Learner, Recipe, new_model
 
 BPTT = 20
 
 describe_machine("torch")
 print_header("Cell", "Words", "Classes", "Words a second")
-corpus = tokenize(read_chunks([Path(sys.argv[1])]))
+corpus = read_corpus([Path(sys.argv[1])])
 for cell in ("simple", "lstm"):
     for classes in (None, 1):
         model, text = new_model(corpus, Recipe(cell, 256, 1, BPTT, 50_000, classes, 1, 1e-3, 0.2, "cpu", 0))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from deepspeech.data import Utterance
 from deepspeech.data.jsonl import write_jsonl
-from deepspeech.data.rows import read_lines
 from deepspeech.data.split import split
+from deepspeech.files import read_lines
 
 from .archives import fetch
 

@@ -9,7 +9,7 @@ COMMON_WORDS = frozenset(
 )
 CURRENCIES = {"$": ("dollar", "cent"), "€": ("euro", "cent"), "£": ("pound", "")}
 NUMBER = re.compile(
-    r"(?P<hour>\b[0-2]?[0-9]):(?P<minute>[0-5][0-9])\b"
+    r"(?P<hour>\b[0-2]?[0-9]):(?P<minute>[0-5][0-9])(?![0-9])"
     r"|(?P<currency>[$€£])?(?P<whole>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.(?P<fraction>[0-9]+))?"
     r"(?P<suffix>(?:st|nd|rd|th|'?s)\b| ?%| (?:thousand|million|billion|trillion)\b)?",
     re.IGNORECASE,

@@ -4,8 +4,6 @@ import filecmp
 import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -132,25 +130,3 @@ def write_folder(path: Path, settings: Settings, weights: dict[str, np.ndarray],
         with replacing(path / name) as file:
             file.write(data)
     return write_settings(path, settings)
-
-
-@contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """An empty folder to fill, which appears under the name `path` only once it is whole."""
-    check_unused(path)
-    draft = path.absolute().with_name(f".{path.absolute().name}.partial")
-    shutil.rmtree(draft, ignore_errors=True)
-    try:
-        with naming_errors(path):
-            draft.mkdir(parents=True)
-            yield draft
-            if path.exists():
-                path.rmdir()
-            draft.rename(path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-def check_unused(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{path}: it exists already; name a new or empty folder")

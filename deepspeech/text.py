@@ -20,6 +20,7 @@ BLANK = ""
 SPACE = " "
 APOSTROPHES = "'’‘ʼ`´"
 JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts
+FORMULA_STARTS = ("=", "+", "-", "@", '"')
 TAG = re.compile(r"</?\w+>|\[\w+\]")  # not spoken: [noise], <unk>, and the <s> that other toolkits want
 INNER = f"['{JOINERS}]"  # these mean something only inside a word
 LOOSE = re.compile(rf"{INNER}(?:(?<!\S.){INNER}*|{INNER}{{0,9}}(?!\S))")
@@ -126,4 +127,4 @@ def frames_needed(target: Sequence[object]) -> int:
 def as_cell(text: str) -> str:
     """Text that stays one cell of a tab-separated table, and that no spreadsheet takes for a formula."""
     text = " ".join(text.split())
-    return "'" + text if text.startswith(("=", "+", "-", "@", '"')) else text
+    return "'" + text if text.startswith(FORMULA_STARTS) else text

@@ -142,3 +142,21 @@ def test_silences_that_a_recorder_left_out_are_no_damage(tmp_path):
 def test_times_count_from_a_videos_start(tmp_path):
     path = remuxed(encode(tmp_path / "a.mkv", hiss_then_tone(), "libopus"), tmp_path / "b.mkv", delay=5)
     assert tone_start_and_loss(path) == (pytest.approx(15, abs=0.1), [])
+
+
+def test_a_change_of_layout_midway(tmp_path):
+    file = io.BytesIO()
+    for layout in ("3.0", "2.1"):
+        frame = av.AudioFrame.from_ndarray(np.tile(tone(1, rate=48000), (3, 1)), format="fltp", layout=layout)
+        frame.sample_rate = 48000
+        with av.open(file, "w", "ac3") as container:
+            stream = container.add_stream("ac3", 48000, layout=layout)
+            container.mux(stream.encode(frame) + stream.encode(None))
+    assert len(audio.read(io.BytesIO(file.getvalue()))) == pytest.approx(2 * RATE, abs=2000)
+
+
+def test_linked_folders_are_searched_once(tmp_path):
+    inside, outside = (write_wav(tmp_path / name, tone(0.1)).parent for name in ("in/sub/a.wav", "out/b.wav"))
+    for link, target in (("in/again", inside), ("in/far", outside), ("in/up", tmp_path), ("out/back", inside)):
+        (tmp_path / link).symlink_to(target)
+    assert audio.find_recordings(tmp_path / "in") == [tmp_path / "in/far/b.wav", tmp_path / "in/sub/a.wav"]

@@ -82,6 +82,13 @@ def test_language_models(tmp_path, forms):
     fuzz([tmp_path / name for name in forms], use)
 
 
+def test_endless_nesting_and_endless_names(tmp_path):
+    (tmp_path / "a.lm").write_bytes(b"deepspeech n-grams\n" + b"[" * 3000)
+    for name in ("a.lm", "[" * 3000):
+        with pytest.raises(InputError):
+            lm.load(tmp_path / name)
+
+
 def test_manifests(tmp_path):
     (tmp_path / "kaldi").mkdir()
     others = {"a.txt": b"one", "kaldi/wav.scp": b"r1 a.wav\n", "kaldi/text": b"u1 one\nu2 two\n"}

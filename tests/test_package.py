@@ -61,9 +61,11 @@ def test_imports_run_one_way():
     for path in (ROOT / "deepspeech").rglob("*.py"):
         own = path.relative_to(ROOT / "deepspeech").parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("deepspeech.") and own[0] != "_":
-                other = node.module.split(".")[1]
-                assert other == own or other not in level or level[other] > level.get(own, len(LAYERS)), (path, other)
+            if isinstance(node, ast.Import | ast.ImportFrom) and own[0] != "_":
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                names = ((prefix + alias.name).split(".") for alias in node.names)
+                for other in {name[1] for name in names if name[0] == "deepspeech" and name[1:]} & level.keys():
+                    assert other == own or level[other] > level.get(own, len(LAYERS)), (path, other)
 
 
 def test_no_modules_import_each_other_in_a_circle():

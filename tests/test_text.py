@@ -30,6 +30,7 @@ def test_normalize(text, expected):
         ("R&D at -5 or .25, pages 3 -4", "r and d at minus five or point two five pages three four"),
         ("$2 million", "two million dollars"),
         ("at 9:05, agent 007", "at nine oh five agent zero zero seven"),
+        ("9:00am to 9:05pm", "nine o'clock am to nine oh five pm"),
         ("the 1960s", "the nineteen sixties"),
     ],
 )

@@ -18,6 +18,7 @@ from deepspeech.files import PathLike, naming_errors
 SUFFIXES = frozenset(
     {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".webm", ".mkv", ".mov", ".aac", ".aif"}
     | {".aiff", ".caf", ".amr", ".wma", ".sph", ".au", ".3gp", ".w64", ".wv", ".avi", ".m4b", ".m4v", ".mpg"}
+    | {".mpeg", ".mp2", ".mpga", ".ts", ".mts", ".m2ts", ".mka", ".ogv", ".weba", ".wmv", ".flv", ".ac3", ".aifc"}
 )
 
 SPANS_NAMED = 5
@@ -41,6 +42,7 @@ class Reader:
         self.stated_seconds: float | None = None
         self.channels = 1
         self.lost: list[tuple[float, float]] = []  # from and to, in seconds
+        self.damaged = False  # whether any of those is more than a gap
 
     def tracks(self, apart: bool = False) -> Iterator[Track]:
         """The channels' mix, or each channel in turn. Read one track to its end before taking the next."""
@@ -63,7 +65,7 @@ class Reader:
                 file.seek(start)
                 yield self._file_track(file, channel if apart else None)
                 channel += 1
-        if self.lost:
+        if self.lost and not self._strict:
             log.warning("%s: %s", self.name, describe_loss(self.lost))
 
     def _file_track(self, file: BinaryIO, channel: int | None) -> Track:
@@ -71,10 +73,11 @@ class Reader:
         with naming_errors(self.name):
             for block in converted(decoding.blocks(), channel):
                 self.stated_seconds, self.channels = decoding.stated_seconds, decoding.channels
+                self.lost, self.damaged = decoding.lost, decoding.damaged
                 yield block
-        self.lost = [] if self._strict else sorted(decoding.lost)
-        if self._strict and decoding.damaged:
-            raise InputError(f"{self.name}: {describe_loss(sorted(decoding.lost))}")
+        self.lost, self.damaged = sorted(decoding.lost), decoding.damaged
+        if self._strict and self.damaged:
+            raise InputError(f"{self.name}: {describe_loss(self.lost)}")
 
 
 def describe_loss(lost: Sequence[tuple[float, float]]) -> str:
@@ -100,9 +103,19 @@ def stated_seconds(path: PathLike) -> float | None:
 
 def find_recordings(folder: Path) -> list[Path]:
     """The files under a folder that are named like recordings, hidden ones aside."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "."]
+    found, entered = [], [folder.resolve()]
+
+    def is_new(path: Path) -> bool:
+        """A linked folder counts unless it leads back to, or above, what is being searched."""
+        if path.is_symlink():
+            target = path.resolve()
+            if any(target.is_relative_to(root) or root.is_relative_to(target) for root in entered):
+                return False
+            entered.append(target)
+        return True
+
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in sorted(folders) if name[0] != "." and is_new(Path(parent, name))]
         found += [Path(parent, name) for name in names if name[0] != "." and has_audio_suffix(name)]
     return sorted(found)
 

@@ -33,7 +33,7 @@ class Decoding:
             if form is None:
                 parts = _silence(sum(run), rate)
             else:
-                rate, channels, _ = form
+                rate, channels, *_ = form
                 self.channels = max(self.channels, channels)
                 parts = _joined(run, channels, block_length(rate, channels))
             for samples in parts:
@@ -106,8 +106,10 @@ def _packet_by_packet(
         yield None
 
 
-def _form(frame: Any) -> tuple[int, int, str] | None:
-    return None if isinstance(frame, float) else (frame.sample_rate, frame.layout.nb_channels, frame.format.name)
+def _form(frame: Any) -> tuple[int, int, str, str] | None:
+    if isinstance(frame, float):
+        return None
+    return frame.sample_rate, frame.layout.nb_channels, frame.layout.name, frame.format.name
 
 
 def _joined(frames: Iterable[av.AudioFrame], channels: int, length: int) -> Iterator[np.ndarray]:

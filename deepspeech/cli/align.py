@@ -9,7 +9,6 @@ from deepspeech.cli.options import Format, OpenRecognizer, check_format, with_re
 from deepspeech.errors import InputError
 
 FILE_NAME = re.compile(r"\S*[/\\]\S*|\S+\.[a-z]\w{1,4}|.*\.(txt|srt|vtt)", re.IGNORECASE)
-CUE_TIMES = re.compile(r"\AWEBVTT.*|^(\d+\n)?[\d:.,]+ --> .*", re.MULTILINE)  # the unspoken lines of subtitles
 
 
 @with_recognizer("model", "device", "threads", lm=None)
@@ -20,12 +19,13 @@ def align(
     kind: Format = "tsv",
 ) -> None:
     """Find when each word of a known text is spoken."""
-    from deepspeech.data.rows import read_lines
+    from deepspeech.data.subtitles import spoken_text
+    from deepspeech.files import read_lines
     from deepspeech.recognize.formats import FORMATS
 
     check_format(kind)
     if os.path.exists(text) or FILE_NAME.fullmatch(text):  # noqa: PTH110
-        text = CUE_TIMES.sub("", "".join(read_lines(Path(text))))
+        text = spoken_text("".join(read_lines(Path(text))))
     recognizer = open_recognizer()
     if not recognizer.normalize(text):
         raise InputError("the text has no words")

@@ -14,7 +14,7 @@ def export(
     int8: Annotated[bool, Option("--int8/--float32", help="How to store and run the dense layers.")] = True,
 ) -> None:
     """Write a smaller, faster copy of a model, or a Hugging Face model as a folder that needs no PyTorch."""
-    from deepspeech.folder import check_unused
+    from deepspeech.files import check_unused
     from deepspeech.recognize import exporting
 
     require_extra("hub", "export", "onnx")

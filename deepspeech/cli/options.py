@@ -52,7 +52,9 @@ def _recognizer_options(
     """The arguments of `Recognizer`, as options."""
 
 
-def with_recognizer(*only: str, **fixed: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_recognizer(
+    *only: str, hotwords_later: bool = False, **fixed: Any
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command the model options, or `only` some. Its first parameter receives an `OpenRecognizer`."""
     shared = {
         name: p for name, p in inspect.signature(_recognizer_options).parameters.items() if name in only or not only
@@ -62,6 +64,8 @@ def with_recognizer(*only: str, **fixed: Any) -> Callable[[Callable[..., None]],
         @wraps(command)
         def run(**options: Any) -> None:
             given = {name: value for name in shared if (value := options.pop(name)) is not None}
+            if "hotword_boost" in given and not given.get("hotwords") and not hotwords_later:
+                raise InputError("a hot word boost was given with no hot word")
 
             def open_recognizer() -> "Recognizer":
                 from deepspeech.recognize import Recognizer

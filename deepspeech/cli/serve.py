@@ -9,7 +9,7 @@ from deepspeech.errors import InputError, require_extra
 KEY = "DEEPSPEECH_API_KEY"  # not an option, since other users can read a command line
 
 
-@with_recognizer()
+@with_recognizer(hotwords_later=True)
 def serve(
     open_recognizer: OpenRecognizer,
     host: Annotated[

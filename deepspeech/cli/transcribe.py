@@ -51,10 +51,13 @@ def transcribe(
                 if update.segment:
                     writer.add(update.segment)
                 report((i + update.share) / len(paths))
-            if isinstance(update, InputError):
+            try:
+                if isinstance(update, InputError):
+                    raise update
+                if update.transcript:
+                    writer.finish(update.transcript)
+            except InputError as error:
                 writer.abandon()
-                log.error("%s", update)
+                log.error("%s", error)
                 failed = True
-            elif update.transcript:
-                writer.finish(update.transcript)
     raise typer.Exit(int(failed))

@@ -20,7 +20,8 @@ def tune(
 ) -> None:
     """Find the best alpha and beta, and store them with the language model in a model folder."""
     from deepspeech.data import read_data
-    from deepspeech.folder import BUNDLED, ModelFolder, check_unused, new_folder, write_settings
+    from deepspeech.files import check_unused, new_folder
+    from deepspeech.folder import BUNDLED, ModelFolder, write_settings
     from deepspeech.recognize import tune as tuning
     from deepspeech.recognize.ensemble import Ensemble
 

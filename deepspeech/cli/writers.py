@@ -1,5 +1,6 @@
 """Where one recording's result goes."""
 
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from deepspeech.files import replacing
 from deepspeech.recognize import Segment, Transcript
 from deepspeech.recognize.formats import FORMATS, as_json, as_txt
-from deepspeech.text import as_cell
+from deepspeech.text import FORMULA_STARTS
 
 
 class Writer:
@@ -45,7 +46,7 @@ class Lines(Writer):
     """Plain text, after the recording's name if one is given. If `live`, each segment is printed as it comes."""
 
     def __init__(self, name: Path | None, separator: str, live: bool) -> None:
-        self._prefix = f"{as_cell(str(name))}\t" if name else ""
+        self._prefix = f"{_as_path_cell(str(name))}\t" if name else ""
         self._separator, self._live, self._begun = separator, live, False
         # The text is one line, except on a terminal, where the progress bar needs each segment's line ended.
         self._one_line = not sys.stdout.isatty()
@@ -66,3 +67,8 @@ class Lines(Writer):
                 print(self._prefix + line, flush=True)
         elif self._one_line:
             print(flush=True)
+
+
+def _as_path_cell(path: str) -> str:
+    """One cell that is no formula, and still names the file."""
+    return ("./" if path.lstrip().startswith(FORMULA_STARTS) else "") + re.sub(r"[^\S ]", " ", path)

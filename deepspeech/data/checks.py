@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from deepspeech.data.rows import read_lines
 from deepspeech.data.sounds import Sound
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
-from deepspeech.files import replacing
-from deepspeech.text import BLANK, DIGIT, SPACE, UNSPACED, as_cell, choose_language, frames_needed, normalize
+from deepspeech.files import read_lines, replacing
+from deepspeech.text import BLANK, DIGIT, JOINERS, SPACE, UNSPACED, as_cell, choose_language, frames_needed, normalize
 
 MAX_SECONDS, MIN_SECONDS = 40.0, 0.1
 FRAME_SECONDS = 0.02  # of `compact` and `paper`; training passes its network's own
@@ -35,6 +34,7 @@ def read_alphabet(path: Path) -> list[str]:
     """The labels for a file of characters, in any layout, with # comments. The blank and the space are implied."""
     text = "".join(line for line in read_lines(path) if not line.startswith("#"))
     letters = set(normalize(text).replace(SPACE, "")) | ({"'"} if {"'", "’"} & set(text) else set())
+    letters |= set(JOINERS) & set(text)
     if not letters:
         raise InputError(f"{path}: the alphabet has no letters")
     return [BLANK, *sorted({SPACE, *letters})]

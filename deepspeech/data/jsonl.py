@@ -8,10 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from deepspeech.data.rows import RowMaker, check_times, match_fields, read_lines
+from deepspeech.data.rows import RowMaker, check_times, match_fields
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
-from deepspeech.files import naming_errors, replacing
+from deepspeech.files import naming_errors, read_lines, replacing
 
 DOCUMENT = re.compile(r'"samples"\s*:\s*\[|"root_path"')
 

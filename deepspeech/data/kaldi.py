@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from deepspeech.data.rows import RowMaker, read_lines
+from deepspeech.data.rows import RowMaker
 from deepspeech.data.utterance import Utterance
+from deepspeech.files import read_lines
 
 
 def read_kaldi(folder: Path) -> Iterator[Utterance]:

@@ -4,13 +4,12 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
-from deepspeech.files import naming_errors
+from deepspeech.files import read_lines
 
 # The names that each field goes by, without case, spaces or punctuation. Earlier ones win.
 NAMES = {
@@ -19,9 +18,9 @@ NAMES = {
     "text": "text transcript transcription sentence normalizedtext",
     "text_path": "transcriptpath textfilepath",
     "speaker": "speaker speakerid speakername clientid spk",
-    "offset": "offset start starttime starts startsec startseconds begin",
+    "offset": "offset start starttime starts startsec startseconds begin begintime",
     "duration": "duration durations durationsec durationseconds",
-    "end": "end endtime ends endsec endseconds stop",
+    "end": "end endtime ends endsec endseconds stop stoptime",
     "labelled_by": "modellabelled",
 }
 GROUPING = re.compile(r"(?<=\d)[\s,.'](?=\d{3}[.,]\d)")  # as in 1,200.5 and 1 200,5
@@ -41,21 +40,12 @@ def match_fields(names: list[str]) -> dict[str, int]:
 
 def check_times(names: list[str], fields: dict[str, int], place: str) -> None:
     """Ignoring a column of times would pair each text with its whole recording."""
+    if "offset" in fields and {"end", "duration"} & fields.keys():
+        return
+    missing = "end|stop|duration|dur" if "offset" in fields else "start|begin|offset"
     for at, name in enumerate(names):
-        if (
-            at not in fields.values()
-            and "offset" not in fields
-            and re.match(r"\s*(start|begin|offset)(?![a-z])", name.lower())
-        ):
+        if at not in fields.values() and re.match(rf"\s*({missing})(time)?(ms)?(?![a-z])", name.lower()):
             raise InputError(f"{place}: the unit of {name!r} is not known; give seconds, under the names start and end")
-
-
-def read_lines(path: Path) -> Iterator[str]:
-    with naming_errors(path), path.open(encoding="utf-8-sig") as file:
-        for line in file:
-            if "\0" in line:
-                raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
-            yield line
 
 
 def read_transcript(path: Path) -> tuple[str, str]:

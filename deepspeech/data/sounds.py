@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 
 from deepspeech import audio
 from deepspeech.audio import SAMPLE_RATE
-from deepspeech.data.clips import ClipReader, span_seconds
+from deepspeech.data.clips import ClipReader, reading_order, span_seconds
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
@@ -38,7 +39,7 @@ def listen(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterat
         heard = ((i, *_listen_to(reader, utterances[i], keep_seconds)) for i in indices)
         return [(i, sound._replace(origin=origin), samples) for i, sound, samples in heard]
 
-    order = sorted(range(len(utterances)), key=lambda i: utterances[i].audio)
+    order = reading_order(utterances)
     files = (list(indices) for _, indices in groupby(order, lambda i: utterances[i].audio))
     decoded = ordered_map(decode, files, min(available_cores(), MAX_THREADS))
     return tracked((row for rows in decoded for row in rows), len(order), "Decoding audio")
@@ -79,14 +80,15 @@ def _listen_to(reader: ClipReader, utterance: Utterance, keep_seconds: float) ->
 
 def glance(utterances: Sequence[Utterance]) -> list[Sound]:
     """What headers alone tell: no silence, no damage past the start, and only a repeated path is a duplicate."""
-    return [_from_header(utterance) for utterance in tracked(utterances, len(utterances), "Reading headers")]
+    seconds_of = cache(lambda path: audio.stated_seconds(path) or sum(map(len, audio.read_blocks(path))) / SAMPLE_RATE)
+    return [_from_header(row, seconds_of) for row in tracked(utterances, len(utterances), "Reading headers")]
 
 
-def _from_header(utterance: Utterance) -> Sound:
+def _from_header(utterance: Utterance, seconds_of: Callable[[str], float]) -> Sound:
     if utterance.problem:
         return Sound(problem=utterance.problem)
     try:
-        seconds = audio.stated_seconds(utterance.audio) or len(audio.read(utterance.audio)) / SAMPLE_RATE
-        return Sound(span_seconds(utterance, seconds), hash((utterance.audio, utterance.offset, utterance.duration)))
+        seconds = span_seconds(utterance, seconds_of(utterance.audio))
+        return Sound(seconds, hash((utterance.audio, utterance.offset, utterance.duration)))
     except InputError as error:
         return Sound(problem=str(error))

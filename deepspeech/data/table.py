@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deepspeech.audio import SUFFIXES, has_audio_suffix
-from deepspeech.data.rows import RowMaker, check_times, match_fields, read_lines
+from deepspeech.data.rows import RowMaker, check_times, match_fields
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
+from deepspeech.files import read_lines
 
 DELIMITERS = "\t;,|"
 TITLE_ROWS = 20

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
@@ -11,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from deepspeech.errors import InputError
-from deepspeech.files import naming_errors, through_compressor
+from deepspeech.files import checked_text, naming_errors, through_compressor
 from deepspeech.lm.ngrams import END, SPECIAL_WORDS, START, vocabulary
 from deepspeech.text import AUTO, DIGIT, UNSPACED, choose_language, normalize_lines
 
 CHUNK, SAMPLE = 1 << 21, 1 << 16  # characters
+Progress = Callable[[float], None]
 log = logging.getLogger(__name__)
 
 
@@ -24,7 +26,18 @@ class Corpus(NamedTuple):
     tokens: np.ndarray  # each sentence between START and END
 
 
-def read_chunks(paths: Sequence[Path], progress: Callable[[float], None] = lambda share: None) -> Iterator[str]:
+def read_corpus(
+    paths: Sequence[Path], characters: bool = False, language: str = AUTO, progress: Progress = lambda share: None
+) -> Corpus:
+    """The files are in one language. "auto" takes it from their starts, each in proportion to its size."""
+    sizes = {path: path.stat().st_size for path in paths if os.path.isfile(path)}  # noqa: PTH113
+    if language == AUTO and (total := sum(sizes.values())):  # a pipe can be read only once, so `tokenize` judges it
+        starts = (next(read_chunks([path]), "")[: max(SAMPLE * size // total, 100)] for path, size in sizes.items())
+        language = choose_language(AUTO, starts) or "und"
+    return tokenize(read_chunks(paths, progress), characters, language)
+
+
+def read_chunks(paths: Sequence[Path], progress: Progress = lambda share: None) -> Iterator[str]:
     """Whole lines of plain or compressed UTF-8 files, a few megabytes at a time."""
     sizes = []
     for path in paths:
@@ -34,9 +47,7 @@ def read_chunks(paths: Sequence[Path], progress: Callable[[float], None] = lambd
         with naming_errors(path), path.open("rb") as raw:
             text = io.TextIOWrapper(through_compressor(raw, path, "rb"), "utf-8-sig")
             while chunk := text.read(CHUNK):
-                if "\0" in chunk:
-                    raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
-                yield chunk + text.readline()
+                yield checked_text(chunk, path) + text.readline()
                 if sizes[i]:  # a pipe has no size and no position
                     progress((sum(sizes[:i]) + raw.tell()) / sum(sizes))
 
@@ -51,10 +62,10 @@ def tokenize(chunks: Iterable[str], characters: bool = False, language: str = AU
         numbers[word]
     parts = [np.array([START], np.int32)]
     for chunk in chunks:
-        spoken = choose_language(language, [chunk[:SAMPLE]])
-        text = normalize_lines(chunk, spoken) + "\n"
         if len(parts) == 1:
+            spoken = choose_language(language, [chunk[:SAMPLE]])
             unspaced = spoken in UNSPACED
+        text = normalize_lines(chunk, spoken) + "\n"
         if characters or unspaced:
             text = " ".join("\n".join(("" if unspaced else "|").join(line.split()) for line in text.split("\n")))
         words = text.replace("\n", " </s> <s> ").split()

@@ -14,10 +14,10 @@ from deepspeech.lm.tables import from_ngrams
 def load(path: PathLike) -> LanguageModel:
     """Open our own format, a KenLM binary, or an ARPA file that may be compressed."""
     path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder, not an n-gram file; one from `lm train` goes with --rescore")
-    start = _start(path)
     with naming_errors(path):
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder, not an n-gram file; one from `lm train` goes with --rescore")
+        start = _start(path)
         if start == native.MAGIC:
             return native.read(path)
         if start.startswith(kenlm_binary.MAGIC):

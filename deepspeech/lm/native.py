@@ -57,7 +57,7 @@ def read(path: Path) -> LanguageModel:
         )
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, IndexError, OverflowError) as error:
+    except (ValueError, KeyError, TypeError, IndexError, OverflowError, RecursionError) as error:
         raise damaged from error
     if offset != len(data) or tuple(words[:3]) != SPECIAL_WORDS or not is_sound(model.tables, len(words)):
         raise damaged

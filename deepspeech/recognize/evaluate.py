@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from deepspeech.data.clips import ClipReader
+from deepspeech.data.clips import ClipReader, reading_order
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.progress import tracked
@@ -101,7 +101,7 @@ def scan_utterances(
         else:
             yield from reader.blocks(utterances[i])
 
-    order = sorted(range(len(utterances)), key=lambda i: utterances[i].audio)  # a long file is then decoded once
+    order = reading_order(utterances)
     centres = _speaker_means(recognizer, utterances, order, blocks) if recognizer.settings.by_speaker else {}
     outcomes = run(Recording([blocks(i)], centres.get(utterances[i].speaker)) for i in order)
     failures = 0

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from deepspeech.errors import InputError
-from deepspeech.folder import EXPORTED, GRAPH, HUB, new_folder, write_folder
+from deepspeech.files import new_folder
+from deepspeech.folder import EXPORTED, GRAPH, HUB, write_folder
 from deepspeech.int8 import SCALE, quantized
 from deepspeech.recognize.backends import open_model
 from deepspeech.recognize.ensemble import Ensemble

@@ -69,8 +69,6 @@ class Recognizer:
         dynamic: bool = False,
     ) -> None:
         hotwords = as_phrases(hotwords)
-        if hotword_boost is not None and not hotwords:
-            raise InputError("a hot word boost was given with no hot word")
         if threads is not None and threads < 1:
             raise InputError(f"threads must be 1 or more, not {threads}")
         if dynamic and not rescore:
@@ -208,7 +206,7 @@ class Recognizer:
 
         def segment(hypothesis: Hypothesis) -> Segment:
             words = [Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in hypothesis.words]
-            words = without_strays(words, heard.end - heard.start)
+            words = without_strays(words, heard.start, heard.end)
             kept = [word for word in words if heard.keep[0] <= (word.start + word.end) / 2 < heard.keep[1]]
             return Segment.of(kept, self.separator, heard.channel)
 

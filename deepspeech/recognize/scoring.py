@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -32,16 +32,18 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
 
 
 def fewest_mistakes(reference: Sequence[str], choices: Sequence[Sequence[Sequence[str]]]) -> int:
-    """The errors left when each part in turn takes its best choice of words. With one part, that is the least."""
-    picked = [options[0] for options in choices]
-
-    def mistakes(at: int = 0, option: Sequence[str] | None = None) -> int:
-        parts = picked if option is None else [*picked[:at], option, *picked[at + 1 :]]
-        return int(Levenshtein.distance(reference, list(chain.from_iterable(parts))))
-
-    for at, options in enumerate(choices):
-        picked[at] = min(options, key=partial(mistakes, at))
-    return mistakes()
+    """The errors left when each part takes the choice nearest its stretch of the reference. Exact for one part."""
+    firsts = [word for options in choices for word in options[0]]
+    facing = [0] * (len(firsts) + 1)  # for each place among `firsts`, the one in the reference
+    for edit in Levenshtein.opcodes(reference, firsts):
+        for step, at in enumerate(range(edit.dest_start, edit.dest_end + 1)):
+            facing[at] = min(edit.src_start + step, edit.src_end)
+    cuts = [0, *(facing[at] for at in accumulate(len(options[0]) for options in choices[:-1])), len(reference)]
+    picked = (
+        min(options, key=partial(Levenshtein.distance, reference[start:stop]))
+        for options, start, stop in zip(choices, cuts, cuts[1:], strict=False)
+    )
+    return int(Levenshtein.distance(reference, list(chain.from_iterable(picked))))
 
 
 def total(errors: Iterable[Errors]) -> Errors:

@@ -11,8 +11,8 @@ SPARSE, FEW = 1.0, 2  # words a second in a piece, where speech has two or three
 DOUBTFUL = 0.25  # mean confidence
 
 
-def without_strays(words: Sequence[Word], seconds: float) -> list[Word]:
-    """A doubtful run is dropped if it is a word or two alone, or if the whole piece has few words."""
+def without_strays(words: Sequence[Word], start: float, end: float) -> list[Word]:
+    """A doubtful run is dropped if it is a word or two alone, or if the piece from `start` to `end` has few words."""
     runs: list[list[Word]] = []
     for word in words:
         if not runs or word.start - runs[-1][-1].end >= APART:
@@ -20,7 +20,7 @@ def without_strays(words: Sequence[Word], seconds: float) -> list[Word]:
         runs[-1].append(word)
 
     def is_stray(run: list[Word]) -> bool:
-        is_thin = len(run) <= FEW or len(words) < SPARSE * seconds
-        return seconds >= SHORTEST and is_thin and fmean(word.confidence for word in run) < DOUBTFUL
+        is_thin = len(run) <= FEW or len(words) < SPARSE * (end - start)
+        return end >= SHORTEST and is_thin and fmean(word.confidence for word in run) < DOUBTFUL
 
     return [word for run in runs if not is_stray(run) for word in run]

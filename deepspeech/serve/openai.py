@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, aclosing
 from statistics import fmean
 from typing import Any
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
@@ -45,7 +46,7 @@ class Transcriptions:
                 stack.push_async_callback(form.close)
                 stack.enter_context(service.seconds.time())
                 upload, kind, granularities = self._checked(form)
-                recognizer = service.recognizer_for(_strings(form, "keywords"))
+                recognizer = await run_in_threadpool(service.recognizer_for, _strings(form, "keywords"))
                 steps = await stack.enter_async_context(
                     aclosing(uploads.transcribe(service, recognizer, upload, request))
                 )

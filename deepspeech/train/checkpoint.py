@@ -63,7 +63,7 @@ class Checkpoint:
                     group, name = key.split("/", 1)
                     checkpoint.groups[group][name] = tensor
                 return checkpoint
-        except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
+        except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path}: the checkpoint is damaged") from error
         raise InputError(f"{path}: format version {version} needs a newer deepspeech")
 

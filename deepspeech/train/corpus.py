@@ -2,8 +2,9 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from deepspeech.train.cache import AudioCache
 from deepspeech.train.config import Data
 
 MAX_BAD_SHARE = 0.2
+SAMPLE = 2000  # rows
 log = logging.getLogger(__name__)
 
 
@@ -69,7 +71,8 @@ class Corpora(NamedTuple):
 def load_corpora(
     data: Data, out: Path, known_labels: Sequence[str], frame_seconds: float, listing: Path | None
 ) -> Corpora:
-    """`known_labels`, the starting model's alphabet, is kept if it can write every transcript.
+    """`known_labels`, the starting model's alphabet, is kept if it can write every transcript. With one language, it
+    is also kept, with the new letters, if it can write most of the text.
 
     Unusable rows are written to `listing`, if there is one.
     """
@@ -80,7 +83,8 @@ def load_corpora(
         sources = {"train": [data.train[i] for i in own], "valid": data.valid[number : number + 1]}
         part = replace(data, **sources, language=code, languages=None, weights=None) if code else data
         named = listing.with_stem(f"{listing.stem}-{code}") if listing and code else listing
-        parts.append(_load_language(part, own, cache, known_labels, frame_seconds, named))
+        labels_for = partial(choose_labels, known=known_labels, may_grow=not data.languages)
+        parts.append(_load_language(part, own, cache, labels_for, frame_seconds, named))
     trains, valids, languages, numbers = zip(*parts, strict=True)
     train, origins = _joined(trains), np.concatenate(numbers)
     sizes = np.maximum(np.bincount(origins, train.samples, len(data.train)), 1)
@@ -93,7 +97,7 @@ def _load_language(
     data: Data,
     numbers: list[int],
     cache: AudioCache,
-    known_labels: Sequence[str],
+    labels_for: Callable[[list[str], str | None], list[str]],
     frame_seconds: float,
     listing: Path | None,
 ) -> tuple[Corpus, Corpus, Language, np.ndarray]:
@@ -116,12 +120,20 @@ def _load_language(
     train = _usable(cache, rows, sounds, spans, problems, rules)
     valid = _usable(cache, valid_rows, valid_sounds, valid_spans, valid_problems, rules)
     if labels is None:
-        labels = alphabet_of(train.texts, rules.language)
-        labels = list(known_labels) if set(labels) <= set(known_labels) else labels
+        labels = labels_for(train.texts, rules.language)
     elif rules.language in UNSPACED:
         labels.remove(SPACE)
     usable = [row for i, row in enumerate(valid_rows) if i not in valid_problems]
     return train, valid, Language(rules.language, labels, usable), np.delete(origins, list(problems))
+
+
+def choose_labels(texts: list[str], language: str | None, known: Sequence[str], may_grow: bool) -> list[str]:
+    own, letters = alphabet_of(texts, language), set(known)
+    if letters.issuperset(own):
+        return list(known)
+    sample = "".join(texts[:: 1 + len(texts) // SAMPLE]).replace(SPACE, "")
+    is_like = (SPACE in own) == (SPACE in letters) and 2 * sum(map(letters.__contains__, sample)) > len(sample)
+    return sorted(letters.union(own)) if may_grow and is_like else own
 
 
 def _joined(parts: Sequence[Corpus]) -> Corpus:

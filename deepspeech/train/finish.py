@@ -6,7 +6,8 @@ from itertools import chain
 from pathlib import Path
 
 from deepspeech import lm
-from deepspeech.folder import ModelFolder, Settings, new_folder
+from deepspeech.files import new_folder
+from deepspeech.folder import ModelFolder, Settings
 from deepspeech.lm.corpus import read_chunks, tokenize
 from deepspeech.lm.estimate import prune_thresholds
 from deepspeech.model import build_network

@@ -9,8 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from deepspeech.errors import InputError
-from deepspeech.files import naming_errors
-from deepspeech.folder import check_unused
+from deepspeech.files import check_unused, naming_errors
 from deepspeech.train.checkpoint import NAME, Checkpoint
 from deepspeech.train.world import World
 

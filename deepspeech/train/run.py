@@ -41,7 +41,10 @@ def train(config: Config) -> int:
         if saved := read_checkpoint(out, world):
             check_same(out, saved.run, run)
         listing = out / "skipped.tsv" if world.leads and not saved else None
-        corpora = load_corpora(config.data, out, init.settings.labels if init else [], frame_seconds, listing)
+        known = init.settings.labels if init else []
+        if saved and not config.data.languages:  # the weights so far fix the alphabet
+            known = saved.settings["labels"]
+        corpora = load_corpora(config.data, out, known, frame_seconds, listing)
         fingerprints = {
             "the training data": corpora.train.fingerprint,
             "the validation data": corpora.valid.fingerprint,

@@ -13,7 +13,7 @@ from deepspeech.augment.preview import audible
 from deepspeech.data import read_data
 from deepspeech.data.sounds import FULL_SCALE, listen
 from deepspeech.errors import InputError
-from deepspeech.folder import new_folder
+from deepspeech.files import new_folder
 from deepspeech.model.features import HOP
 from deepspeech.train.config import Config
 

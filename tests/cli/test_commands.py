@@ -114,3 +114,18 @@ def test_tune_stores_weights_that_evaluate_reproduces(run, refuses, tmp_path):
     wer = json.loads(run("evaluate", DEMO_VALID, "--model", tmp_path / "m", "--beam", 8, "--json").out)["wer"]
     assert out.startswith(f"alpha {decoder.alpha:g}, beta {decoder.beta:g}: WER {wer:.2%}")
     assert (tmp_path / "m/tuning.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_result_that_cannot_be_written_stops_no_other(run, tmp_path):
+    fits, overflows = (
+        shutil.copy(EXAMPLE, tmp_path / f"{letter * size}.wav") for letter, size in (("a", 250), ("b", 251))
+    )
+    status, _, err = run("transcribe", overflows, fits, "--format", "json", "--output-dir", tmp_path / "out")
+    assert (status, err.count("error: ")) == (1, 1)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["a" * 250 + ".json"]
+
+
+def test_printed_names_are_paths_and_not_formulas(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(EXAMPLE, "+1555  a.wav")
+    assert run("transcribe", ".").out.startswith("./+1555  a.wav\t")

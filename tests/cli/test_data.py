@@ -84,3 +84,10 @@ def test_label_keeps_confident_segments_and_marks_them(run, tmp_path):
     (row,) = read_data(tmp_path / "all.jsonl")
     assert (row.text.startswith(OPENING), row.labelled_by) == (True, "bundled")
     assert not (tmp_path / "none.jsonl").exists()
+
+
+def test_a_refused_split_leaves_nothing_in_the_way(run, refuses, tmp_path, clips):
+    rows = [clip | {"speaker": "one"} for clip in clips] + [{"audio_filepath": "gone.wav", "text": "gone"}]
+    arguments = ("data", "split", write_manifest(tmp_path / "a.jsonl", rows), "--output-dir", tmp_path / "sets")
+    refuses(*arguments, saying="--ignore-speakers")
+    assert run(*arguments, "--ignore-speakers").status == 0

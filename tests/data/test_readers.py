@@ -4,6 +4,8 @@ import pytest
 
 from deepspeech import InputError
 from deepspeech.data import read_data
+from deepspeech.data.checks import read_alphabet
+from deepspeech.data.subtitles import spoken_text
 from deepspeech.text import normalize
 from tests.helpers import tone, write_wav
 
@@ -100,6 +102,8 @@ def test_a_bad_line_costs_only_itself(folder):
         ("a.csv", "path,text,Text\na.wav,x,y\n", "two columns"),
         ("a.csv", "path,text\n", "no utterances"),
         ("a.csv", "path,start (ms),end (ms),text\na.wav,0,900,x\n", "give seconds"),
+        ("a.csv", "path,StartTime (ms),EndTime (ms),text\na.wav,0,900,x\n", "give seconds"),
+        ("a.csv", "path,start,duration_ms,text\na.wav,0,900,x\n", "give seconds"),
         ("a.csv", "path,text,notes\na.wav,hello, world,\n", "quote the text"),
         ("a.csv", "path,speaker\na.wav,ann\n", "no header row"),
         ("a.csv", "path,text\na.wav,#N/A\n", "spreadsheet's error"),
@@ -110,3 +114,22 @@ def test_a_bad_line_costs_only_itself(folder):
 def test_an_ambiguous_file_names_the_cause(folder, name, text, cause):
     with pytest.raises(InputError, match=cause):
         read(folder, name, text)
+
+
+def test_an_alphabet_can_list_a_joiner(tmp_path):
+    (tmp_path / "a.txt").write_text("# Persian\n\u0645\n\u200c\n", "utf-8")
+    assert read_alphabet(tmp_path / "a.txt") == ["", " ", "\u0645", "\u200c"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no\nno, old man",
+        '1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<font color="#ffff00">No\nno</font>\n\n'
+        "2\n00:00:02,000 --> 00:00:03,000\nold&nbsp;man\n",
+        "WEBVTT\nKind: captions\n\n00:01.000 --> 00:02.000 align:start\n \nno<00:00:01.500><c> no</c>\n\nNOTE 2\n\n"
+        "next\n00:02.000 --> 00:03.000\nno no\n<v Ann>old<00:00:02.500><c> man</c>\n",
+    ],
+)
+def test_subtitles_give_only_what_is_spoken(text):
+    assert normalize(spoken_text(text), "en") == "no no old man"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from deepspeech import InputError, lm
-from deepspeech.lm.corpus import tokenize
+from deepspeech.lm.corpus import read_corpus, tokenize
 from deepspeech.lm.formats import from_arrays
 from deepspeech.lm.ngrams import START
 from deepspeech.lm.tables import follow
@@ -93,3 +93,10 @@ def test_a_size_keeps_the_most_useful_and_still_sums_to_one():
         assert total == pytest.approx(1, abs=1e-4)
     with pytest.raises(InputError, match="cannot hold"):
         lm.estimate(corpus, 3, size=10)
+
+
+def test_all_files_follow_one_languages_rules(tmp_path):
+    (tmp_path / "terms.txt").write_text("fiat 500\n")
+    (tmp_path / "prose.txt").write_text("the cat and the dog\n" * 50)
+    words = read_corpus([tmp_path / "terms.txt", tmp_path / "prose.txt"]).words
+    assert ("hundred" in words, "500" in words) == (True, False)

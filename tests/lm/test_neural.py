@@ -122,6 +122,8 @@ def test_evaluate_rescores_and_gives_the_oracle(run, trained):
     )
     assert figures["oracle_wer"] < figures["wer"]
     assert fewest_mistakes("abcd", [["ax", "ab"], ["cd", "xx"]]) == 0
+    assert fewest_mistakes("abcdef", [["xab", "ab"], ["cx", "cd"], ["eff", "f"]]) == 1
+    assert (fewest_mistakes("ab", []), fewest_mistakes("", [["a", ""]])) == (2, 0)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 
 from deepspeech import InputError, Recognizer
 from deepspeech.recognize.ensemble import Ensemble
-from tests.helpers import EXAMPLE, OPENING
+from tests.helpers import EXAMPLE, OPENING, ROOT
 
 
 class Reversed:
@@ -39,5 +40,11 @@ def test_an_ensemble_averages_label_by_label(recognizer, speech):
         Ensemble([own, other], False)
 
 
-def test_the_command_takes_several_models(run):
-    assert run("transcribe", EXAMPLE, "--model", "bundled", "--model", "bundled", "--jitter").out.startswith(OPENING)
+def test_the_command_takes_several_models_and_jitter(run, refuses):
+    plain, both, jittered = (
+        json.loads(run("transcribe", EXAMPLE, "--format", "json", "--model", "bundled", *options).out)
+        for options in ([], ["--model", "bundled"], ["--jitter"])
+    )
+    assert both["text"].startswith(OPENING)
+    assert jittered["segments"] != plain["segments"]
+    refuses("transcribe", EXAMPLE, "--model", "bundled", "--model", ROOT / "gone", saying="no such model folder")

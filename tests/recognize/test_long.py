@@ -68,6 +68,7 @@ def test_only_thin_and_doubtful_runs_are_strays():
         return [Word("a", start + 0.3 * i, start + 0.3 * i + 0.2, confidence) for i in range(count)]
 
     sure, mumbled, lone = run(0, 3, 0.9), run(3, 12, 0.1), run(9, 2, 0.1)
-    assert without_strays(sure + mumbled + lone, 10) == sure + mumbled
-    assert without_strays(sure + mumbled + lone, 30) == sure
-    assert without_strays(run(0, 1, 0.1), 2) == run(0, 1, 0.1)
+    assert without_strays(sure + mumbled + lone, 0, 10) == sure + mumbled
+    assert without_strays(sure + mumbled + lone, 0, 30) == sure
+    assert without_strays(run(0, 1, 0.1), 0, 2) == run(0, 1, 0.1)
+    assert without_strays(run(60, 1, 0.1), 60, 62) == []

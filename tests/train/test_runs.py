@@ -15,8 +15,9 @@ from deepspeech import InputError, Recognizer
 from deepspeech.files import ASSETS
 from deepspeech.folder import ModelFolder
 from deepspeech.train.checkpoint import NAME, Checkpoint
+from deepspeech.train.corpus import choose_labels
 from deepspeech.train.objective import Objective
-from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, write_manifest
+from tests.helpers import DEMO_VALID, EXAMPLE, LABELS, OPENING, write_manifest
 
 
 def checkpoint_of(out):
@@ -159,7 +160,7 @@ def test_fine_tuning_keeps_shared_letters_and_frozen_layers(run, tmp_path, clips
     assert run("train", f"data.train={data}", f"out={tmp_path}/run", *options).status == 0
     old, new = ModelFolder.open(ASSETS / "english"), ModelFolder.open(tmp_path / "run")
     before, after = old.weights(), new.weights()
-    assert ("ж" in new.settings.labels, "a" in new.settings.labels, new.lm_path) == (True, False, None)
+    assert (new.settings.labels, new.lm_path) == ([*old.settings.labels, "ж"], None)
     assert (after["blocks.0.rnn.recurrent"] == before["blocks.0.rnn.recurrent"]).all()
     assert (after["blocks.1.rnn.recurrent"] != before["blocks.1.rnn.recurrent"]).any()
     rows = [
@@ -167,6 +168,10 @@ def test_fine_tuning_keeps_shared_letters_and_frozen_layers(run, tmp_path, clips
         for w, f in ((before, old), (after, new))
     ]
     assert rows[1] == pytest.approx(rows[0], abs=1e-4)
+
+
+def test_another_script_gets_its_own_alphabet():
+    assert choose_labels(["так ні", "ok так"], None, LABELS, may_grow=True) == ["", *" koакнті"]
 
 
 def test_a_language_without_spaces_gets_a_character_model(run, small_run, tmp_path, clips):

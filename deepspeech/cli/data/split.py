@@ -37,11 +37,15 @@ def split(
     sounds, rules = describe(rows), Rules(language_of(rows, language), max_seconds=max_seconds)
     rows, sounds = cut_long_rows(rows, sounds, rules, open_recognizer)
     problems = find_problems(rows, sounds, rules)
+    usable = [row._replace(duration=sounds[i].seconds) for i, row in enumerate(rows) if i not in problems]
+    if problems and not usable:
+        first = min(problems)
+        raise InputError(f"no row is usable. The first is {rows[first].place}: {problems[first]}")
+    parts = splitting.split(usable, {"valid": valid, "test": test}, seed, ignore_speakers)
     if problems:
         write_problems(output_dir / "left-out.tsv", [(rows[i], problem) for i, problem in problems.items()])
         log.warning("%d of %d rows are left out; %s lists them", len(problems), len(rows), output_dir / "left-out.tsv")
-    usable = [row._replace(duration=sounds[i].seconds) for i, row in enumerate(rows) if i not in problems]
-    for name, part in splitting.split(usable, {"valid": valid, "test": test}, seed, ignore_speakers).items():
+    for name, part in parts.items():
         write_jsonl(part, output_dir / f"{name}.jsonl")
         hours, speakers = sum(row.duration or 0 for row in part) / 3600, {row.speaker for row in part} - {""}
         print(f"{output_dir / name}.jsonl: {len(part):,} utterances, {hours:.2f} h, {len(speakers)} named speakers")

@@ -30,8 +30,8 @@ def train(
 ) -> None:
     """Train a recurrent language model, for --rescore."""
     require_extra("train", "a neural language model", "torch")
-    from deepspeech.folder import new_folder
-    from deepspeech.lm.corpus import read_chunks, tokenize
+    from deepspeech.files import new_folder
+    from deepspeech.lm.corpus import read_corpus
     from deepspeech.lm.neural import training
     from deepspeech.lm.neural.folder import write_mixture
     from deepspeech.lm.neural.mixture import Mixture
@@ -39,7 +39,7 @@ def train(
 
     recipe = training.Recipe(cell, width, layers, bptt, words, classes, epochs, lr, dropout, device, seed)
     with new_folder(output) as draft, progress_bar("Training") as report:
-        model = training.train(tokenize(read_chunks(text), False, language), recipe, report)
+        model = training.train(read_corpus(text, False, language), recipe, report)
         write_mixture(Mixture([model], [1.0]), draft)
     print(output)
 
@@ -52,7 +52,7 @@ def mix(
 ) -> None:
     """Interpolate language models, with the weights that suit held-out text best."""
     require_extra("train", "a mixture", "torch")
-    from deepspeech.folder import new_folder
+    from deepspeech.files import new_folder
     from deepspeech.lm.neural.folder import write_mixture
     from deepspeech.lm.neural.mixture import Mixture
 

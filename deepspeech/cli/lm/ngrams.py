@@ -28,7 +28,7 @@ def build(
 ) -> None:
     """Estimate a modified Kneser-Ney model from text."""
     from deepspeech.lm import estimate, save
-    from deepspeech.lm.corpus import read_chunks, tokenize
+    from deepspeech.lm.corpus import read_corpus
     from deepspeech.lm.estimate import prune_thresholds
     from deepspeech.lm.formats import is_arpa_name
     from deepspeech.progress import progress_bar
@@ -41,7 +41,7 @@ def build(
     is_arpa_name(output, _bits(half, quantize))
     protect_inputs([output], text)
     with progress_bar("Building") as report:
-        corpus = tokenize(read_chunks(text, lambda share: report(0.35 * share, "reading")), characters, language)
+        corpus = read_corpus(text, characters, language, lambda share: report(0.35 * share, "reading"))
         ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"), size)
         report(0.9, "writing")
         save(ngrams, output, _bits(half, quantize))

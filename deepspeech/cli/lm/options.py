@@ -24,7 +24,7 @@ def open_lm(name: str) -> Any:
 
 
 def read_sentences(paths: list[Path], characters: bool, language: str) -> list[list[str]]:
-    from deepspeech.lm.corpus import read_chunks, tokenize
+    from deepspeech.lm.corpus import read_corpus
     from deepspeech.lm.perplexity import sentences_of
 
-    return sentences_of(tokenize(read_chunks(paths), characters, language))
+    return sentences_of(read_corpus(paths, characters, language))
