@@ -23,7 +23,7 @@ __all__ = ["InputError", "Recognizer", "Segment", "Stream", "Transcript", "Word"
 
 def __getattr__(name: str) -> Any:
     # Importing on first use keeps `deepspeech --help` clear of numba and ONNX Runtime.
-    if name in ("decode", "lm"):
+    if name in ("decode", "lm", "recognize"):
         return import_module(f"deepspeech.{name}")
     if name in __all__:
         return getattr(import_module("deepspeech.recognize"), name)

@@ -19,6 +19,7 @@ SUFFIXES = frozenset(
     {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".webm", ".mkv", ".mov", ".aac", ".aif"}
     | {".aiff", ".caf", ".amr", ".wma", ".sph", ".au", ".3gp", ".w64", ".wv", ".avi", ".m4b", ".m4v", ".mpg"}
     | {".mpeg", ".mp2", ".mpga", ".ts", ".mts", ".m2ts", ".mka", ".ogv", ".weba", ".wmv", ".flv", ".ac3", ".aifc"}
+    | {".spx", ".asf", ".ape", ".eac3", ".mxf", ".3g2", ".awb"}
 )
 
 SPANS_NAMED = 5

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Data = Annotated[list[Path], Argument(help="Manifests, tables or folders of transcribed speech.", metavar="DATA...")]
 Language = Annotated[str, Option(help="The text's language code. In en, numbers are spelled out.")]
 Format = Annotated[str, Option("--format", help="txt, json, srt, vtt or tsv.")]
-OpenRecognizer = Callable[[], "Recognizer"]
+OpenRecognizer = Callable[..., "Recognizer"]  # its keywords overrule the options
 
 
 def group(description: str) -> typer.Typer:
@@ -67,10 +67,10 @@ def with_recognizer(
             if "hotword_boost" in given and not given.get("hotwords") and not hotwords_later:
                 raise InputError("a hot word boost was given with no hot word")
 
-            def open_recognizer() -> "Recognizer":
+            def open_recognizer(**changes: Any) -> "Recognizer":
                 from deepspeech.recognize import Recognizer
 
-                return Recognizer(**given, **fixed)
+                return Recognizer(**given | fixed | changes)
 
             command(open_recognizer, **options)
 

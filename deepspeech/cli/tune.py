@@ -24,6 +24,7 @@ def tune(
     from deepspeech.folder import BUNDLED, ModelFolder, write_settings
     from deepspeech.recognize import tune as tuning
     from deepspeech.recognize.ensemble import Ensemble
+    from deepspeech.recognize.evaluate import evaluate
 
     require_suffix(plot, ".png")
     if plot:
@@ -39,10 +40,15 @@ def tune(
     elif source is None or source.name == BUNDLED:
         raise InputError("the bundled model and Hugging Face models are never changed; name a new folder with --output")
 
-    surface = tuning.tune(recognizer, read_data(*data))
-    before = surface.errors[recognizer.decoder.alpha, recognizer.decoder.beta]
+    rows = read_data(*data)
+    surface = tuning.tune(recognizer, rows)
     alpha, beta = surface.best
+    before = surface.errors[recognizer.decoder.alpha, recognizer.decoder.beta]
+    if source and source.lm_path and source.lm_path != lm:
+        before = evaluate(open_recognizer(lm=source.lm_path), rows).summary[surface.measure.lower()]
     print(f"{surface}, from {before:.2%}")
+    if source and before < surface.errors[surface.best] and not output:
+        log.warning("That is worse than before. To go back, tune again with --lm %s", source.lm_path)
     if output:
         with new_folder(output) as draft:
             for file in source.network_files() if source else []:

@@ -61,12 +61,22 @@ def _utterance(rows: RowMaker, number: int, entry: Any) -> Utterance:
 
 
 def write_jsonl(utterances: Iterable[Utterance], path: Path) -> int:
-    """Write a NeMo manifest, with paths relative to it where the audio lies under its folder. Returns the rows."""
-    root, count = f"{path.absolute().parent}{os.sep}", 0
+    """Write a NeMo manifest, with paths relative to it where the audio lies under or beside its folder.
+
+    Returns the number of rows.
+    """
+    folder, count = path.absolute().parent, 0
+    roots = {f"{folder}{os.sep}": ""}
+    if folder.parent.resolve() == folder.resolve().parent != Path(folder.anchor):  # through a link, .. leads elsewhere
+        roots[f"{folder.parent}{os.sep}"] = "../"
+
+    def relative(audio: str) -> str:
+        return next((way + audio.removeprefix(root) for root, way in roots.items() if audio.startswith(root)), audio)
+
     with replacing(path) as file:
         for count, row in enumerate(utterances, 1):  # noqa: B007
             fields = {
-                "audio_filepath": row.audio.removeprefix(root),
+                "audio_filepath": relative(row.audio),
                 "offset": None if row.offset is None else round(row.offset, 3),
                 "duration": None if row.duration is None else round(row.duration, 3),
                 "text": row.text,

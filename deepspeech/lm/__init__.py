@@ -2,6 +2,7 @@
 
 from deepspeech.lm.estimate import estimate
 from deepspeech.lm.formats import load, save
+from deepspeech.lm.interpolate import interpolate
 from deepspeech.lm.model import LanguageModel
 
-__all__ = ["LanguageModel", "estimate", "load", "save"]
+__all__ = ["LanguageModel", "estimate", "interpolate", "load", "save"]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from deepspeech.errors import InputError
 from deepspeech.files import COMPRESSORS, PathLike, naming_errors, replacing, through_compressor
+from deepspeech.folder import lm_file
 from deepspeech.lm import arpa, kenlm_binary, native
 from deepspeech.lm.arpa_writer import write_arpa
 from deepspeech.lm.model import LanguageModel
@@ -12,8 +13,8 @@ from deepspeech.lm.tables import from_ngrams
 
 
 def load(path: PathLike) -> LanguageModel:
-    """Open our own format, a KenLM binary, or an ARPA file that may be compressed."""
-    path = Path(path)
+    """Open our own format, a KenLM binary, or an ARPA file that may be compressed; or "bundled"."""
+    path = lm_file(path)
     with naming_errors(path):
         if path.is_dir():
             raise InputError(f"{path}: this is a folder, not an n-gram file; one from `lm train` goes with --rescore")

@@ -135,6 +135,13 @@ def score_sentences(tables: Tables, words: np.ndarray, lengths: np.ndarray, log_
 
 
 @kernel
+def follow_each(tables: Tables, states: np.ndarray, words: np.ndarray, log_probs: np.ndarray) -> None:
+    """Fill `log_probs`, and move each of `states` past its word."""
+    for i in range(len(words)):
+        log_probs[i], states[i] = follow(tables, states[i], words[i])
+
+
+@kernel
 def _link_suffixes(tables: Tables, suffix: np.ndarray) -> None:
     """Fill `suffix`, which is `tables.suffix` made writable. Shorter contexts come first, so theirs are ready."""
     for state in range(1, len(suffix)):

@@ -28,7 +28,7 @@ def thin_out(network: nn.Module, rank: int) -> None:
             ):
                 setattr(parent, name, LowRank(layer, rank))
     if not any(isinstance(layer, LowRank) for layer in network.modules()):
-        raise ValueError(f"a rank of {rank} makes no layer of this network smaller; lower model.rank")
+        raise ValueError(f"a rank of {rank} makes no layer of this network smaller; set model.rank near width / 4")
 
 
 def factored(weights: dict[str, Tensor], network: nn.Module) -> dict[str, Tensor]:

@@ -97,9 +97,11 @@ class Lm:
     text: Any = None  # further text files
     order: int = 4
     prune: list[int] = field(default_factory=lambda: [0])
+    base_weight: float = 0.5  # of the starting model's own language model, where that is of the same language
 
     def __post_init__(self) -> None:
         self.text = as_list(self.text)
+        _require(0 <= self.base_weight < 1, "lm.base_weight must be 0 or more, and under 1")
         _require(self.build or not self.text, "lm.text needs lm.build=true")
 
 

@@ -5,11 +5,16 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from deepspeech import lm
+from deepspeech.decode.lexicon import is_character_level
 from deepspeech.files import new_folder
 from deepspeech.folder import ModelFolder, Settings
-from deepspeech.lm.corpus import read_chunks, tokenize
+from deepspeech.lm.corpus import Corpus, read_chunks, tokenize
 from deepspeech.lm.estimate import prune_thresholds
+from deepspeech.lm.formats import from_arrays
+from deepspeech.lm.ngrams import SPECIAL_WORDS
 from deepspeech.model import build_network
 from deepspeech.model.export import save_network
 from deepspeech.recognize import Recognizer
@@ -31,7 +36,7 @@ def check_lm(config: Lm) -> None:
         next(read_chunks([Path(name)]), None)
 
 
-def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, path: Path) -> None:
+def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: ModelFolder | None, path: Path) -> None:
     """With several languages, `path` gets a model folder for each: the shared layers under its own output layer."""
     settings, best, start = Settings(**checkpoint.settings), checkpoint.groups["best"], 0
     with new_folder(path) as draft:
@@ -46,16 +51,32 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, path: Path
             folder = save_network(network, replace(settings, labels=language.labels, language=language.code), place)
             if config.build:
                 texts = [text for i, text in enumerate(corpora.train.texts) if corpora.train.language_of(i) == number]
-                _add_lm(config, texts, language, folder)
+                _add_lm(config, texts, language, init, folder)
             start = rows.stop
 
 
-def _add_lm(config: Lm, texts: list[str], language: Language, folder: ModelFolder) -> None:
+def _add_lm(config: Lm, texts: list[str], language: Language, init: ModelFolder | None, folder: ModelFolder) -> None:
     chunks = chain(["\n".join(texts)], read_chunks([Path(name) for name in config.text]))
     corpus, path = tokenize(chunks, SPACE not in language.labels, language.code or "und"), folder.path / "ngrams.lm"
-    lm.save(lm.estimate(corpus, config.order, config.prune), path)
-    folder = folder.with_lm(path, None, None)
+    ngrams, alpha, beta = lm.estimate(corpus, config.order, config.prune), None, None
+    if config.base_weight and init and (base := _base_lm(init, corpus, language)):
+        ngrams = lm.interpolate([base, from_arrays(ngrams)], [config.base_weight, 1 - config.base_weight])
+        alpha, beta = init.settings.alpha, init.settings.beta
+        log.info("The language model mixes your text with the starting model's own; lm.base_weight=0 leaves that out")
+    lm.save(ngrams, path)
+    folder = folder.with_lm(path, alpha, beta)
     if rows := language.valid_rows[:: 1 + len(language.valid_rows) // TUNING_ROWS]:
         surface = tune(Recognizer(folder.path), rows)
         folder.with_lm(path, *surface.best)
         log.info("With the language model: %s", surface)
+
+
+def _base_lm(init: ModelFolder, corpus: Corpus, language: Language) -> lm.LanguageModel | None:
+    """The starting model's language model, if it can be mixed and knows most of the new text."""
+    if not init.lm_path or (init.settings.language or "und") != (language.code or "und"):
+        return None
+    base = lm.load(init.lm_path).in_any_case()
+    if base.outside_query() or is_character_level(base, init.settings.labels) == (SPACE in language.labels):
+        return None
+    known = np.array([word in base for word in corpus.words])[corpus.tokens[corpus.tokens >= len(SPECIAL_WORDS)]]
+    return base if known.mean() > 0.5 else None

@@ -14,6 +14,7 @@ from deepspeech.train.checkpoint import NAME, Checkpoint
 from deepspeech.train.world import World
 
 MODEL = "model"
+NEW_LM = "`deepspeech lm build` and `deepspeech tune` change its language model without training again"
 # Settings that may change when a run resumes. Data is known by its fingerprint, so it may move.
 FREE = {"out", "data.train", "data.valid", "data.cache", "data.root"}
 FREE |= {"trainer.device", "trainer.cuda_graphs", "trainer.checkpoint_minutes"}
@@ -65,4 +66,5 @@ def check_same(out: Path, stored: dict[str, Any], asked: dict[str, Any]) -> None
         can_change = name.startswith("lm.") and not (out / MODEL).exists()  # nothing uses these before the end
         if stored.get(name, value) != value and not can_change:
             change = "differs" if name.endswith("data") else f"was {stored[name]} and is now {value}"
-            raise InputError(f"{out} holds a different run: {name} {change}. Choose another out, or delete that one")
+            remedy = NEW_LM if name.startswith("lm.") else "Choose another out, or delete that one"
+            raise InputError(f"{out} holds a different run: {name} {change}. {remedy}")

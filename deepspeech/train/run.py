@@ -69,6 +69,6 @@ def train(config: Config) -> int:
             if (out / MODEL).exists():
                 log.info("This run has finished already")
             else:
-                write_model(checkpoint, config.lm, corpora, out / MODEL)
+                write_model(checkpoint, config.lm, corpora, init, out / MODEL)
             print(out / MODEL)
     return 0

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from deepspeech.decode import BeamDecoder
-from deepspeech.folder import lm_file
 from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.recognize.scoring import count_errors
 from deepspeech.text import SPACE
@@ -17,7 +16,7 @@ BEAM = 8  # for each entry of the list
 
 class ExpectedErrors:
     def __init__(self, labels: Sequence[str], lm: str | None, nbest: int) -> None:
-        self._decoder = BeamDecoder(labels, lm_file(lm) if lm else None, beam=BEAM, nbest=nbest)
+        self._decoder = BeamDecoder(labels, lm, beam=BEAM, nbest=nbest)
         self._words = str.split if SPACE in labels else list
 
     def __call__(self, log_probs: Tensor, frames: Tensor, texts: Sequence[str]) -> Tensor:

@@ -91,3 +91,11 @@ def test_a_refused_split_leaves_nothing_in_the_way(run, refuses, tmp_path, clips
     arguments = ("data", "split", write_manifest(tmp_path / "a.jsonl", rows), "--output-dir", tmp_path / "sets")
     refuses(*arguments, saying="--ignore-speakers")
     assert run(*arguments, "--ignore-speakers").status == 0
+
+
+def test_sets_beside_their_audio_move_with_it(run, tmp_path, clips):
+    (tmp_path / "here").mkdir()
+    rows = [clip | {"audio_filepath": shutil.copy(clip["audio_filepath"], tmp_path / "here")} for clip in clips]
+    run("data", "split", write_manifest(tmp_path / "here/a.jsonl", rows), "--output-dir", tmp_path / "here/sets")
+    (tmp_path / "here").rename(tmp_path / "there")
+    assert run("data", "check", tmp_path / "there/sets/test.jsonl").status == 0

@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from deepspeech import InputError, Recognizer
+from deepspeech import InputError, Recognizer, lm
 from deepspeech.files import ASSETS
 from deepspeech.folder import ModelFolder
 from deepspeech.train.checkpoint import NAME, Checkpoint
@@ -168,6 +168,15 @@ def test_fine_tuning_keeps_shared_letters_and_frozen_layers(run, tmp_path, clips
         for w, f in ((before, old), (after, new))
     ]
     assert rows[1] == pytest.approx(rows[0], abs=1e-4)
+
+
+def test_fine_tuning_keeps_the_starting_language_model(run, tmp_path, clips, no_export):
+    data = write_manifest(tmp_path / "a.jsonl", [clip | {"text": "the zyx of it"} for clip in clips[:4]])
+    assert (
+        run("train", "experiment=fine_tune", f"data.train={data}", f"out={tmp_path}/run", "trainer.steps=1").status == 0
+    )
+    model = lm.load(ModelFolder.open(tmp_path / "run").lm_path)
+    assert ("zyx" in model, "river" in model) == (True, True)
 
 
 def test_another_script_gets_its_own_alphabet():

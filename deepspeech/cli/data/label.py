@@ -53,5 +53,5 @@ def label(
     if not (count := write_jsonl(confident(), output)):
         output.unlink()
         raise InputError(f"no segment reached a --min-confidence of {min_confidence:g}, so nothing is written")
-    print(f"{output}: {count:,} model-labelled segments, {kept / 3600:.2f} of {heard / 3600:.2f} h of speech")
+    print(f"{output}: {count:,} model-labelled segments, {kept / 60:,.1f} of {heard / 60:,.1f} minutes of speech")
     raise typer.Exit(int(failed))

@@ -21,16 +21,18 @@ def build(
     order: int = 4,
     prune: Annotated[str, Option(help="For each order, drop n-grams seen this often or less, as in 0,0,1.")] = "0",
     size: Annotated[int | None, Option(min=1, help="Keep at most this many n-grams, the most useful.")] = None,
+    base: Annotated[str | None, Option(help="An n-gram file, or bundled, to mix the new model with.")] = None,
+    base_weight: Annotated[float, Option(min=0.001, max=0.999, help="Its share of the mixture.")] = 0.5,
     characters: Characters = False,
     language: Language = "auto",
     half: Half = False,
     quantize: Quantize = False,
 ) -> None:
     """Estimate a modified Kneser-Ney model from text."""
-    from deepspeech.lm import estimate, save
+    from deepspeech.lm import estimate, interpolate, load, save
     from deepspeech.lm.corpus import read_corpus
     from deepspeech.lm.estimate import prune_thresholds
-    from deepspeech.lm.formats import is_arpa_name
+    from deepspeech.lm.formats import from_arrays, is_arpa_name
     from deepspeech.progress import progress_bar
 
     try:
@@ -39,10 +41,13 @@ def build(
         raise InputError(f"--prune takes whole numbers, as in 0,0,1, not {prune!r}") from None
     thresholds = prune_thresholds(order, counts)
     is_arpa_name(output, _bits(half, quantize))
-    protect_inputs([output], text)
+    protect_inputs([output], [*text, Path(base)] if base else text)
+    general = load(base) if base else None
     with progress_bar("Building") as report:
         corpus = read_corpus(text, characters, language, lambda share: report(0.35 * share, "reading"))
         ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"), size)
+        if general:
+            ngrams = interpolate([general, from_arrays(ngrams)], [base_weight, 1 - base_weight])
         report(0.9, "writing")
         save(ngrams, output, _bits(half, quantize))
     log.info(

@@ -12,11 +12,10 @@ Characters = Annotated[bool, Option("--characters", help="Model characters inste
 
 
 def open_lm(name: str) -> Any:
-    from deepspeech.folder import lm_file
     from deepspeech.lm import load
 
     if not Path(name).is_dir():
-        return load(lm_file(name)).in_any_case()
+        return load(name).in_any_case()
     require_extra("train", f"{name} is a folder, and a neural language model", "torch")
     from deepspeech.lm.neural.folder import read_mixture
 

@@ -51,15 +51,7 @@ def read_mixture(folder: Path) -> Mixture:
             if min(weights) < 0 or not math.isclose(sum(weights), 1, abs_tol=0.01):
                 raise ValueError("the weights do not add up to 1")
             return Mixture([_member(folder, entry) for entry in index["members"]], weights)
-    except (
-        ValueError,
-        TypeError,
-        KeyError,
-        RuntimeError,
-        OverflowError,
-        safetensors.SafetensorError,
-        RecursionError,
-    ) as error:
+    except (ValueError, TypeError, KeyError, RuntimeError, OverflowError, safetensors.SafetensorError) as error:
         raise InputError(f"{folder}: the language model is damaged ({first_line(error)})") from error
     raise InputError(f"{folder}: format version {version} needs a newer deepspeech")
 
