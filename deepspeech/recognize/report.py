@@ -13,7 +13,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from deepspeech.audio import SAMPLE_RATE
-from deepspeech.data.clips import ClipReader
+from deepspeech.data.clips import ClipReader, reading_order
 from deepspeech.files import replacing
 from deepspeech.recognize.evaluate import Distortion, Evaluation, Scored
 from deepspeech.recognize.scoring import total
@@ -57,12 +57,13 @@ def write_report(evaluation: Evaluation, path: Path, distort: Distortion | None 
     ]
     worst = sorted(
         (row for row in rows if row.words.mistakes), key=lambda row: -row.words.mistakes / (row.words.length + 5)
-    )
-    for row in worst[:WORST]:
-        samples = reader.read(row.utterance)
-        parts.append(_article(row, distort(samples, row.index) if distort else samples))
+    )[:WORST]
+    articles = [""] * len(worst)
+    for i in reading_order([row.utterance for row in worst]):
+        samples = reader.read(worst[i].utterance)
+        articles[i] = _article(worst[i], distort(samples, worst[i].index) if distort else samples)
     with replacing(path) as file:
-        file.write("\n".join(parts).encode(errors="replace"))
+        file.write("\n".join(parts + articles).encode(errors="replace"))
 
 
 def _aligned(row: Scored) -> Iterator[tuple[str, str]]:
