@@ -54,7 +54,7 @@ def plot(results: dict[str, tuple[list[float], float]], sets: list[str], path: P
         axes.vlines(speed, *rates[:2], color="grey", linewidth=1, zorder=0)
         axes.annotate(name, (speed, np.mean(rates[:2])), (7, 0), textcoords="offset points", va="center")
     axes.set(xscale="log", xlabel="times real time, one core", ylabel="WER, %")
-    axes.margins(0.2, 0.1)
+    axes.margins(0.25, 0.1)
     axes.set_ylim(0)
     axes.xaxis.set_major_formatter("{x:.0f}")
     axes.grid(alpha=0.3)

@@ -82,7 +82,8 @@ def whole_steps(kind: str, size: int, device: torch.device, peak: float) -> None
         frames // FRAMES_PER_LETTER,
     )
     variants, (build, all_units) = {}, STOCK[kind]
-    for units, packed, mixed in product(all_units, (True, False), (True, False)):
+    precisions = (True, False) if has_fast_bfloat16(device) else (False,)  # emulated, a step takes minutes
+    for units, packed, mixed in product(all_units, (True, False), precisions):
         name = f"{units} units, {'packed' if packed else 'padded'}, {'bf16' if mixed else 'fp32'}"
         variants[name] = stock_step(build(LABELS, units, packed).to(device), mixed, *batch)
     trials = {name: timed(step, device, 1) for name, step in variants.items()}
