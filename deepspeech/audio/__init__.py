@@ -32,12 +32,14 @@ log = logging.getLogger(__name__)
 class Reader:
     """Decodes a path, a binary file, or an array of [samples] or [samples, channels] at `sample_rate`.
 
-    Damaged parts of a file become silence, with a warning, or with `strict`, raise an error. The attributes
-    are filled in as reading goes.
+    Damaged parts of a file become silence, with a warning if it `warns`, or with `strict`, raise an error. The
+    attributes are filled in as reading goes.
     """
 
-    def __init__(self, source: Source, sample_rate: int | None = None, strict: bool = False, name: str = "") -> None:
-        self._source, self._rate, self._strict = source, sample_rate, strict
+    def __init__(
+        self, source: Source, sample_rate: int | None = None, strict: bool = False, name: str = "", warns: bool = True
+    ) -> None:
+        self._source, self._rate, self._strict, self._warns = source, sample_rate, strict, warns and not strict
         is_path = isinstance(source, str | os.PathLike)
         self.name = name or str(source if is_path else getattr(source, "name", "the audio"))
         self.stated_seconds: float | None = None
@@ -66,7 +68,7 @@ class Reader:
                 file.seek(start)
                 yield self._file_track(file, channel if apart else None)
                 channel += 1
-        if self.lost and not self._strict:
+        if self.lost and self._warns:
             log.warning("%s: %s", self.name, describe_loss(self.lost))
 
     def _file_track(self, file: BinaryIO, channel: int | None) -> Track:

@@ -60,7 +60,8 @@ async def transcribe(
     service: Service, recognizer: Recognizer, upload: UploadFile, request: Request
 ) -> AsyncGenerator[Update, None]:
     """Wait for a turn, and then give each step. The work stops if the client hangs up."""
-    reader = Reader(upload.file, name="the file")  # its own name could be personal, and damage is logged
+    # The reply tells of damage. The log must not, since a file's name can be personal.
+    reader = Reader(upload.file, name=(upload.filename or "the file")[:200], warns=False)
     tracks = (_at_most(service.limits.hours, reader, track) for track in reader.tracks())
     async with service.turns:
         service.transcribing += 1

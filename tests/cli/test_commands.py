@@ -129,3 +129,14 @@ def test_printed_names_are_paths_and_not_formulas(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(EXAMPLE, "+1555  a.wav")
     assert run("transcribe", ".").out.startswith("./+1555  a.wav\t")
+
+
+def test_tune_compares_a_new_language_model_with_the_folders_own(run, tmp_path):
+    data = write_manifest(
+        tmp_path / "a.jsonl", [{"audio_filepath": EXAMPLE, "text": Recognizer().transcribe(EXAMPLE).text}]
+    )
+    (tmp_path / "a.txt").write_text("thee olde mann\nrivver wauter\n")
+    run("lm", "build", tmp_path / "a.txt", "--output", tmp_path / "a.lm")
+    folder = shutil.copytree(Recognizer().folder.path, tmp_path / "model")
+    _, out, err = run("tune", data, "--model", folder, "--lm", tmp_path / "a.lm")
+    assert ("from 0.00%" in out, "worse than before" in err) == (True, True)

@@ -58,7 +58,7 @@ def test_keywords_hold_for_one_request(server):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"file": ("notes.mp3", b"not a recording")}, "the file: not an audio"),
+        ({"file": ("notes.mp3", b"not a recording")}, "notes.mp3: not an audio"),
         ({"file": ("a.wav", b""), "stream": True}, "empty"),
         ({"file": ("a.txt", f"ffconcat version 1.0\nfile {EXAMPLE}\n".encode())}, "not an audio"),
         ({"response_format": "diarized_json"}, "response_format must be"),
