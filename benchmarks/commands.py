@@ -44,6 +44,7 @@ COMMANDS = {
     "augment": "augment data.train={at}/data.jsonl out={at}/samples",
     "train, one epoch": "train data.train={at}/data.jsonl out={at}/run trainer.epochs=1",
     "lm build": "lm build {at}/text.txt --output {at}/4.arpa",
+    "lm build --base bundled": "lm build {at}/text.txt --base bundled --output {at}/mixed.lm",
     "lm convert": "lm convert {at}/4.arpa --output {at}/4.lm",
     "lm train, a tenth of an epoch": "lm train {at}/text.txt --output {at}/rnn --epochs 0.1",
     "lm mix": "lm mix {at}/rnn {at}/4.lm --valid {at}/long.txt --output {at}/mixed",
