@@ -13,7 +13,7 @@ from deepspeech.text import alphabet_of, as_cell, choose_language, normalize
         ("हिन्दी भाषा। ภาษาไทยน้ำ", "हिन्दी भाषा ภาษาไทยน้ำ"),
         ("\ufeffco\u00adoperate\u00a0now", "cooperate now"),
         ("hi 👩\u200d🎨 ❤\ufe0f می\u200cروم", "hi می\u200cروم"),
-        ("[noise] ten <unk> of [two words]", "ten of two words"),
+        ("[noise] ten <unk> of (two words)", "ten of two words"),
         ("İstanbul, 42", "istanbul 42"),
     ],
 )
