@@ -9,8 +9,8 @@ from functools import partial
 import torch
 
 from deepspeech.model import NETWORKS
-from deepspeech.train.time_split import split_logits
-from deepspeech.train.world import World
+from deepspeech.train.parallel.time_split import split_logits
+from deepspeech.train.parallel.world import World
 
 SECONDS = 10
 

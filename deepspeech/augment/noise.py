@@ -51,7 +51,7 @@ class Noise(Transform):
         noisy = mix(clips, rows, speech, noise, between(self.snr, rng, len(rows)))
         if (alone := rng.random(len(rows)) < self.alone).any():
             noisy -= speech * clips.tensor(alone[:, None])
-            clips.letters[rows[alone]] = 0
+            clips.has_speech[rows[alone]] = False
         clips.put(rows, noisy)
 
 

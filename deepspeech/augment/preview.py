@@ -6,7 +6,8 @@ from torch import Tensor
 
 from deepspeech.augment import Augment
 from deepspeech.augment.transform import Clips, Stage
-from deepspeech.model.features import HOP, SCALE, Features
+from deepspeech.model.features import SCALE, Features
+from deepspeech.model.front_end import HOP
 
 WINDOW = 512  # samples
 ITERATIONS, MOMENTUM = 40, 0.9
@@ -19,10 +20,11 @@ def audible(augment: Augment, clips: Clips, frames: np.ndarray, rng: np.random.G
         augment.apply(Stage.SAMPLES, clips, rng)
         sounds = [row[:length] for row, length in zip(clips.x, clips.lengths, strict=True)]
     else:
-        features, mean = augment.features(
-            clips, frames, int(frames.max()), Features(WINDOW, WINDOW), rng, augment.ramp_steps
-        )
-        magnitudes = ((features / SCALE + mean[:, None]) / 2).exp()
+        front_end = Features(WINDOW, WINDOW)
+        draw = augment.draw(clips, frames, int(frames.max()), front_end.hertz, rng)
+        features, _ = front_end(clips.x, clips.tensor(clips.lengths), draw)
+        assert draw.own_mean is not None
+        magnitudes = ((features / SCALE + draw.own_mean[:, None]) / 2).exp()
         sounds = [_griffin_lim(row[:length].T) for row, length in zip(magnitudes, frames, strict=True)]
     return [(0.9 * sound / sound.abs().max()).numpy() for sound in sounds]
 

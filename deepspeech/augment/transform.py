@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from deepspeech.model.features import within
+from deepspeech.model.front_end import within
 
 
 class Stage(Enum):
@@ -23,8 +23,7 @@ class Clips:
 
     x: Tensor
     lengths: np.ndarray
-    letters: np.ndarray  # in each transcript
-    centre: Tensor | None = None  # [batch, bins], each speaker's mean spectrum
+    has_speech: np.ndarray
     hertz: Tensor = torch.zeros(0)  # [bins]  # noqa: RUF009
 
     def tensor(self, values: np.ndarray) -> Tensor:

@@ -6,12 +6,13 @@ from typing import Any
 import torch
 
 from deepspeech.model.compact import Compact
-from deepspeech.model.low_rank import thin_out
+from deepspeech.model.low_rank import factorize
 from deepspeech.model.network import Network
 from deepspeech.model.paper import Paper
+from deepspeech.model.tandem import Tandem
 from deepspeech.model.vgg import Vgg
 
-NETWORKS: dict[str, Callable[..., Network]] = {"compact": Compact, "paper": Paper, "vgg": Vgg}
+NETWORKS: dict[str, Callable[..., Network]] = {"compact": Compact, "paper": Paper, "vgg": Vgg, "tandem": Tandem}
 # Settings that every network takes, with their types and defaults.
 ADDITIONS = (("rank", int | None, None), ("input_transform", bool, False))
 
@@ -22,7 +23,7 @@ def build_network(settings: dict[str, Any], labels: int) -> Network:
     rank, input_transform = (arguments.pop(name, default) for name, _, default in ADDITIONS)
     network = NETWORKS[arguments.pop("kind")](labels, **arguments)
     if rank:
-        thin_out(network, rank)
+        factorize(network, rank)
     if input_transform:
-        network.input_transform = torch.nn.Parameter(torch.zeros(network.features.bins, network.features.bins))
+        network.input_transform = torch.nn.Parameter(torch.zeros(network.front_end.width, network.front_end.width))
     return network

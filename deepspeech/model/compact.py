@@ -13,6 +13,10 @@ MELS = 80
 CONVOLUTIONS = ((1, 16, 2), (16, 16, 1), (16, 32, 2))  # channels in and out, stride
 
 
+def mel_features() -> Features:
+    return Features(window=400, fft=512, mels=MELS)
+
+
 class BiRNN(nn.Module):
     def __init__(self, width: int, units: int) -> None:
         super().__init__()
@@ -48,14 +52,13 @@ class Block(nn.Module):
 
 
 class Stacked(Network):
-    """The residual blocks, for any front that makes 40 ms steps of mel features."""
+    """The residual blocks, for any front that makes 40 ms steps."""
 
     stride, outputs = 4, 2
 
     def stack(self, inputs: int, labels: int, width: int, depth: int, units: int, dropout: float, unit: Unit) -> None:
         if width % units:
             raise ValueError(f"width ({width}) must be a multiple of units ({units})")
-        self.features = Features(window=400, fft=512, mels=MELS)
         self.project = nn.Linear(inputs, width)
         self.blocks = nn.ModuleList(Block(width, units, dropout, unit) for _ in range(depth))
         self.norm = nn.LayerNorm(width)
@@ -81,6 +84,7 @@ class Compact(Stacked):
         group: int = 2,
     ) -> None:
         super().__init__()
+        self.front_end = mel_features()
         self.convolutions = nn.ModuleList(
             nn.Conv2d(inputs, channels, 3, stride, padding=1) for inputs, channels, stride in CONVOLUTIONS
         )

@@ -1,13 +1,15 @@
 """Networks to and from model folders."""
 
 import copy
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from deepspeech.errors import InputError, first_line
 from deepspeech.folder import EXPORTED, ModelFolder, Settings, write_folder
-from deepspeech.int8 import dequantized
+from deepspeech.folder.encoders import PREFIX, adapters_in, digest
+from deepspeech.folder.int8 import dequantized, quantized, rounded
 from deepspeech.model import build_network
 from deepspeech.model.graph import OneClip, export_graph
 from deepspeech.model.network import Network
@@ -25,12 +27,23 @@ def load_network(folder: ModelFolder) -> Network:
             build_network(shape, labels).load_state_dict(weights, assign=True)
         network = build_network(shape, labels)
         network.load_state_dict(weights)
+    except InputError:
+        raise
     except (KeyError, TypeError, ValueError, RuntimeError, ArithmeticError) as error:
         raise InputError(f"{folder.path}: the weights do not fit the network ({first_line(error)})") from error
     return network.eval()
 
 
 def save_network(network: Network, settings: Settings, path: Path, dtype: torch.dtype = torch.float32) -> ModelFolder:
+    """A network on a pretrained encoder is stored in int8, as it runs, and only names that encoder."""
     network = copy.deepcopy(network).cpu().eval()
     weights = {name: tensor.to(dtype).contiguous().numpy() for name, tensor in network.state_dict().items()}
-    return write_folder(path, settings, weights, export_graph(OneClip(network), network.features.bins))
+    if (encoder := network.front_end.pretrained) is None:
+        return write_folder(path, settings, weights, export_graph(OneClip(network)))
+    tensors, int8 = encoder.tensors(), network.front_end.int8
+    outside = [PREFIX + name for name in tensors]
+    graph = export_graph(OneClip(network), outside)
+    weights, graph = quantized(weights, graph, [name for name in outside if name.endswith(int8)])
+    for name, matrix in adapters_in(weights).items():
+        weights |= rounded(name, matrix)
+    return write_folder(path, replace(settings, encoder={"sha256": digest(tensors), "int8": int8}), weights, graph)

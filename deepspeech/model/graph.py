@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,11 +11,12 @@ from torch import Tensor, nn
 
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.folder import WEIGHTS
+from deepspeech.folder.int8 import RUNTIME_DOMAIN
 from deepspeech.kernels.scan import CLIP
-from deepspeech.model.features import HOP
+from deepspeech.model.front_end import HOP
 from deepspeech.model.network import Network
 
-OPSET = 18
+OPSET = 20
 PLACEHOLDER = "deepspeech"  # the domain of the node that stands for a recurrence during tracing
 
 
@@ -24,12 +25,9 @@ class OneClip(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, samples: Tensor, centre: Tensor) -> tuple[Tensor, Tensor]:
-        power = self.network.features.power(samples[None])
-        frames = torch.full((1,), power.shape[1], dtype=torch.int64)
-        features, mean = self.network.features.normalize(power, frames, centre[None])
-        logits = self.network.body(self.network.front(features, frames), _traced_recurrence)
-        return logits[0].log_softmax(-1), mean[0]
+    def forward(self, samples: Tensor) -> Tensor:
+        states, lengths = self.network.front_end(samples[None], torch.full((1,), samples.shape[0], dtype=torch.int64))
+        return self.network.body(self.network.front(states, lengths), _traced_recurrence)[0].log_softmax(-1)
 
 
 def _traced_recurrence(x: Tensor, weights: Tensor) -> Tensor:
@@ -43,20 +41,20 @@ def _traced_recurrence(x: Tensor, weights: Tensor) -> Tensor:
     return turned(states[:, :, 0])[None]
 
 
-def export_graph(clip: nn.Module, bins: int) -> bytes:
-    """A graph from `samples` and `centre` to `log_probs` and `mean_spectrum`.
+def export_graph(clip: nn.Module, outside: Iterable[str] = ()) -> bytes:
+    """A graph from `samples` to `log_probs`.
 
-    It only names its weights, which are those of `clip.network`.
+    It only names its weights, which are those of `clip.network` and its buffers named in `outside`.
     """
     import onnx
 
     with _quiet():
         program = torch.onnx.export(
             clip.eval(),
-            (torch.zeros(SAMPLE_RATE + 3 * HOP + 1), torch.zeros(bins)),
-            input_names=["samples", "centre"],
-            output_names=["log_probs", "mean_spectrum"],
-            dynamic_shapes=({0: torch.export.Dim.DYNAMIC}, None),
+            (torch.zeros(SAMPLE_RATE + 3 * HOP + 1),),
+            input_names=["samples"],
+            output_names=["log_probs"],
+            dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
             opset_version=OPSET,
             optimize=False,  # it would fold the weights into new constants
             verbose=False,
@@ -64,6 +62,7 @@ def export_graph(clip: nn.Module, bins: int) -> bytes:
     assert program is not None
     model: Any = program.model_proto
     stored = {name: name.removeprefix("network.") for name in clip.state_dict()}
+    stored |= {f"network.{name}": name for name in outside}
     for tensor in model.graph.initializer:
         if tensor.name in stored:
             tensor.name = stored[tensor.name]
@@ -85,6 +84,7 @@ def export_graph(clip: nn.Module, bins: int) -> bytes:
     model.graph.ClearField("value_info")
     model.ClearField("opset_import")
     model.opset_import.add(version=OPSET)
+    model.opset_import.add(domain=RUNTIME_DOMAIN, version=1)
     return bytes(model.SerializeToString())
 
 

@@ -17,8 +17,8 @@ class LowRank(nn.Module):
         return self.up(self.down(x))
 
 
-def thin_out(network: nn.Module, rank: int) -> None:
-    """Replace each hidden dense layer that this makes smaller."""
+def factorize(network: nn.Module, rank: int) -> None:
+    """Replace each hidden dense layer that this makes smaller. A pretrained encoder has none of that class."""
     for parent in list(network.modules()):
         for name, layer in parent.named_children():
             if (

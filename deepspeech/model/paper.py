@@ -4,7 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from deepspeech.model.features import Features, within
+from deepspeech.model.features import Features
+from deepspeech.model.front_end import within
 from deepspeech.model.layers import Recurrence, both_ways, recurrent_weights
 from deepspeech.model.network import Network
 from deepspeech.model.units import CLIPPED, Unit
@@ -26,8 +27,8 @@ class Paper(Network):
     ) -> None:
         super().__init__()
         self.context, self.margin, self.dropout = context, self.steps(context), dropout
-        self.features, self.unit = Features(window=320, fft=320), Unit(unit, group)
-        self.first = nn.Linear((2 * context + 1) * self.features.bins, self.unit.inputs(width))
+        self.front_end, self.unit = Features(window=320, fft=320), Unit(unit, group)
+        self.first = nn.Linear((2 * context + 1) * self.front_end.width, self.unit.inputs(width))
         self.second, self.third, self.fourth, self.fifth = (
             nn.Linear(width, self.unit.inputs(width) if is_dense else width) for is_dense in (True, True, False, True)
         )

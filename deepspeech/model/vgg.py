@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from deepspeech.kernels.clip import clip_
-from deepspeech.model.compact import MELS, Stacked
-from deepspeech.model.features import within
+from deepspeech.model.compact import MELS, Stacked, mel_features
+from deepspeech.model.front_end import within
 from deepspeech.model.units import CLIPPED, Unit
 
 STAGES = {6: (2, 2, 2), 10: (2, 2, 3, 3)}  # convolutions before each pooling
@@ -76,7 +76,7 @@ class Vgg(Stacked):
             first = Layer(inputs, outputs, 1 if i else scales)
             self.stages.append(nn.ModuleList([first, *(Layer(outputs, outputs) for _ in range(count - 1))]))
             inputs, reach = outputs, reach + (count << min(i, TIME_POOLINGS))
-        self.margin = self.steps(reach)
+        self.front_end, self.margin = mel_features(), self.steps(reach)
         self.stack(inputs * (MELS >> len(self.stages)), labels, width, depth, units, dropout, Unit(unit, group))
 
     def front(self, features: Tensor, frames: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from pathlib import Path
 from deepspeech.errors import InputError
 from deepspeech.files import new_folder
 from deepspeech.folder import EXPORTED, GRAPH, HUB, write_folder
-from deepspeech.int8 import SCALE, quantized
+from deepspeech.folder.int8 import SCALE, quantized
 from deepspeech.recognize.backends import open_model
 from deepspeech.recognize.ensemble import Ensemble
 from deepspeech.recognize.recognizer import Recognizer

@@ -5,7 +5,7 @@ import transformers
 from torch import Tensor, nn
 
 from deepspeech.errors import InputError, first_line
-from deepspeech.int8 import Weights
+from deepspeech.folder.int8 import Weights
 from deepspeech.model.graph import export_graph
 from deepspeech.recognize.hub_backend import HubAcoustic
 

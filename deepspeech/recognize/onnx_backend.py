@@ -18,7 +18,7 @@ class OnnxAcoustic:
         self.settings = folder.settings
         with naming_errors(folder.path / GRAPH):
             graph = (folder.path / GRAPH).read_bytes()
-        weights = folder.weights()
+        weights = folder.graph_weights()
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, FATAL_ONLY
@@ -27,7 +27,8 @@ class OnnxAcoustic:
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
             options.add_external_initializers(list(weights), values)
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=0)
-            self._no_centre = np.full(self._session.get_inputs()[1].shape, np.nan, np.float32)
+            # Graphs before format version 3 also take a CMVN mean, where NaN stands for the clip's own.
+            self._fixed = {x.name: np.full(x.shape, np.nan, np.float32) for x in self._session.get_inputs()[1:]}
             width = self(np.zeros(SAMPLE_RATE // 10, np.float32))[0].shape[1]
         except Exception as error:  # ONNX Runtime's errors share no base class
             cause = first_line(error)[:200]
@@ -36,6 +37,4 @@ class OnnxAcoustic:
             raise InputError(f"{folder.path}: the network has {width} outputs for {len(self.settings.labels)} labels")
 
     def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        inputs = {"samples": samples, "centre": self._no_centre if centre is None else centre}
-        log_probs, mean = self._session.run(None, inputs)
-        return log_probs, mean
+        return self._session.run(["log_probs"], {"samples": samples, **self._fixed})[0], np.zeros(0, np.float32)

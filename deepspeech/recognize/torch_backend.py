@@ -8,9 +8,8 @@ import torch
 
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.folder import ModelFolder
-from deepspeech.kernels.devices import find_device
+from deepspeech.kernels.devices import find_device, has_fast_bfloat16
 from deepspeech.model.export import load_network
-from deepspeech.model.features import HOP
 from deepspeech.recognize.acoustic import Clip
 
 BATCH_SECONDS = 600  # padding included
@@ -22,6 +21,8 @@ class TorchAcoustic:
     def __init__(self, folder: ModelFolder, device: str) -> None:
         self.settings, self._device = folder.settings, find_device(device)
         self._network, self._lock = load_network(folder).to(self._device), threading.Lock()
+        is_large = self._device.type == "cuda" and self.settings.encoder is not None
+        self._bfloat16 = is_large and has_fast_bfloat16(self._device)
 
     def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         return self._batch([(samples, centre)])[0]
@@ -38,13 +39,10 @@ class TorchAcoustic:
 
     @torch.no_grad()
     def _batch(self, clips: Sequence[Clip]) -> list[tuple[np.ndarray, np.ndarray]]:
-        network, lengths = self._network, np.array([len(samples) for samples, _ in clips])
-        padded = np.zeros((len(clips), lengths.max()), np.float32)
-        centres = np.full((len(clips), network.features.bins), np.nan, np.float32)
-        for i, (samples, centre) in enumerate(clips):
-            padded[i, : len(samples)], centres[i] = samples, np.nan if centre is None else centre
-        with self._lock:  # so that the device holds one batch, however many threads call
-            x, frames, known = (torch.from_numpy(a).to(self._device) for a in (padded, lengths // HOP, centres))
-            features, means = network.features.normalize(network.features.power(x), frames, known)
-            log_probs, means = network(features, frames).log_softmax(-1).cpu().numpy(), means.cpu()
-        return [(log_probs[i, :n], means[i].numpy()) for i, n in enumerate(network.output_frames(lengths // HOP))]
+        lengths = torch.tensor([len(samples) for samples, _ in clips])
+        padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(samples) for samples, _ in clips], batch_first=True)
+        # The lock keeps one batch on the device, however many threads call.
+        with self._lock, torch.autocast(self._device.type, torch.bfloat16, self._bfloat16):
+            log_probs, frames = self._network.log_probs(padded.to(self._device), lengths.to(self._device))
+            rows = zip(log_probs.cpu().numpy(), frames.tolist(), strict=True)
+        return [(row[:length], np.zeros(0, np.float32)) for row, length in rows]

@@ -2,19 +2,21 @@
 
 import inspect
 from collections.abc import Collection
-from dataclasses import dataclass, field, make_dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, make_dataclass, replace
+from typing import Any, ClassVar, NamedTuple
 
+import torch
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
 
 from deepspeech.augment import Augment
 from deepspeech.data.checks import MAX_SECONDS
+from deepspeech.kernels.devices import has_fast_bfloat16
 from deepspeech.model import ADDITIONS, NETWORKS
 from deepspeech.text import AUTO, choose_language
 from deepspeech.train.optimizers import OPTIMIZERS
 
-DEFAULT_EPOCHS = 30
+DEFAULT_EPOCHS, DEFAULT_BATCH_SECONDS = 30, 130.0
 
 
 def _require(holds: bool, message: str) -> None:
@@ -37,8 +39,10 @@ class Data:
     languages: list[str] | None = None  # of each training source, for a model of several
     alphabet: str | None = None  # a file; by default, the characters of the transcripts
     max_seconds: float = MAX_SECONDS
-    by_speaker: bool = False  # normalize features by speaker, where the data names speakers
+    by_speaker: bool = False  # in training, subtract each speaker's mean spectrum, where the data names speakers
     cache: str | None = None  # for decoded audio; by default, in `out`
+    draws: int | None = None  # versions of each clip that a frozen encoder's stored states hold; by default, 2 to 8
+    states_gb: float = 20.0  # the most disk that those states may take
 
     def __post_init__(self) -> None:
         self.train, self.valid = as_list(self.train), as_list(self.valid)
@@ -46,6 +50,7 @@ class Data:
         self.weights = self.weights or [1.0] * len(self.train)
         _require(len(self.weights) == len(self.train), "data.weights needs one number for each source in data.train")
         _require(all(0 < weight <= 1000 for weight in self.weights), "data.weights must be above 0 and at most 1000")
+        _require(self.draws is None or self.draws > 0, "data.draws must be above 0")
         _require(0 <= self.gamma <= 1, "data.gamma must be from 0 to 1")
         if self.languages:
             _require(
@@ -59,11 +64,11 @@ class Data:
 
 @dataclass
 class Trainer:
-    # The run ends at the first of these that is set, or after DEFAULT_EPOCHS.
+    # The run ends at the first of these that is set, or after DEFAULT_EPOCHS; but see `sized_for`.
     minutes: float | None = None
     steps: int | None = None
     epochs: float | None = None
-    batch_seconds: float = 130.0  # of audio, padding included, on each device or pair
+    batch_seconds: float | None = None  # of audio, padding included, on each device or pair
     clip_norm: float = 1.0
     seed: int = 0
     device: str = AUTO
@@ -74,6 +79,22 @@ class Trainer:
     checkpoint_minutes: float = 5.0
     freeze: list[str] = field(default_factory=list)  # layers, such as convolutions or blocks.0
     only: list[str] = field(default_factory=list)  # freeze all layers but these
+
+    @property
+    def seconds_a_batch(self) -> float:
+        return self.batch_seconds or DEFAULT_BATCH_SECONDS
+
+    def sized_for(self, hours: float) -> "Trainer":
+        """With a batch and a length that suit a head on a pretrained encoder, where they are not set."""
+        batch_seconds = self.batch_seconds or min(max(40 * hours**0.5, 20), DEFAULT_BATCH_SECONDS)
+        epochs = self.epochs if self.minutes or self.steps or self.epochs else min(max(24 / hours**0.5, 6), 40)
+        return replace(self, batch_seconds=batch_seconds, epochs=epochs)
+
+    def uses_bfloat16(self, device: torch.device) -> bool:
+        return has_fast_bfloat16(device) if self.precision == AUTO else self.precision == "bf16"
+
+    def autocast(self, device: torch.device) -> torch.autocast:
+        return torch.autocast(device.type, torch.bfloat16, self.uses_bfloat16(device), cache_enabled=False)
 
     def progress(self, seconds: float, steps: int, epochs: float) -> float:
         pairs = ((seconds / 60, self.minutes), (steps, self.steps), (epochs, self.epochs))
@@ -125,10 +146,21 @@ class Sequence:
         _require(bool(self.weight or not self.lm), "sequence.lm needs a sequence.weight above 0")
 
 
+class Command(NamedTuple):
+    """How a configuration was asked for."""
+
+    typed: Collection[str] = ()  # the settings and groups on the command line, which count even if they are the default
+    experiment: str | None = None
+    is_packaged: bool = False  # whether all else comes from the packaged files, which a release may change
+
+    def sets(self, name: str) -> bool:
+        return any(f"{name}.".startswith(f"{key}.") for key in self.typed)
+
+
 @dataclass
 class Config:
     out: str = MISSING
-    init: str | None = None  # a model folder to start from, or "bundled"
+    init: str | None = None  # a model folder or a named model to start from
     data: Data = MISSING
     model: Any = MISSING
     optimizer: Any = MISSING
@@ -138,7 +170,7 @@ class Config:
     lm: Lm = field(default_factory=Lm)
     teacher: Teacher = field(default_factory=Teacher)
     sequence: Sequence = field(default_factory=Sequence)
-    typed: ClassVar[Collection[str]] = ()  # the settings on the command line, which count even if they are the default
+    command: ClassVar[Command] = Command()
 
     def __post_init__(self) -> None:
         taken = self.sequence.weight + (self.teacher.weight if self.teacher.model else 0)

@@ -15,7 +15,7 @@ from deepspeech.data import Utterance, read_data
 from deepspeech.data.checks import Rules, find_problems, language_of, read_alphabet, write_problems
 from deepspeech.data.sounds import Sound
 from deepspeech.errors import InputError
-from deepspeech.model.features import HOP
+from deepspeech.model.front_end import HOP
 from deepspeech.text import SPACE, UNSPACED, alphabet_of, choose_language
 from deepspeech.train.cache import AudioCache
 from deepspeech.train.config import Data
@@ -47,8 +47,12 @@ class Corpus:
     def frames(self) -> np.ndarray:
         return self.samples // HOP
 
+    @property
+    def hours(self) -> float:
+        return float(self.samples.sum()) / SAMPLE_RATE / 3600
+
     def __str__(self) -> str:
-        return f"{len(self.texts):,} utterances, {self.samples.sum() / SAMPLE_RATE / 3600:.2f} h"
+        return f"{len(self.texts):,} utterances, {self.hours:.2f} h"
 
 
 class Language(NamedTuple):

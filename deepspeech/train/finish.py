@@ -49,15 +49,21 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: Mode
             network.load_state_dict(best | head)
             place = draft / str(language.code) if len(corpora.languages) > 1 else draft
             folder = save_network(network, replace(settings, labels=language.labels, language=language.code), place)
+            texts = [text for i, text in enumerate(corpora.train.texts) if corpora.train.language_of(i) == number]
             if config.build:
-                texts = [text for i, text in enumerate(corpora.train.texts) if corpora.train.language_of(i) == number]
                 _add_lm(config, texts, language, init, folder)
+            elif init and init.lm_path and _base_lm(init, _corpus(texts, [], language), language, to_mix=False):
+                folder.with_lm(init.lm_path, init.settings.alpha, init.settings.beta)
             start = rows.stop
 
 
+def _corpus(texts: list[str], files: list[str], language: Language) -> Corpus:
+    chunks = chain(["\n".join(texts)], read_chunks([Path(name) for name in files]))
+    return tokenize(chunks, SPACE not in language.labels, language.code or "und")
+
+
 def _add_lm(config: Lm, texts: list[str], language: Language, init: ModelFolder | None, folder: ModelFolder) -> None:
-    chunks = chain(["\n".join(texts)], read_chunks([Path(name) for name in config.text]))
-    corpus, path = tokenize(chunks, SPACE not in language.labels, language.code or "und"), folder.path / "ngrams.lm"
+    corpus, path = _corpus(texts, config.text, language), folder.path / "ngrams.lm"
     ngrams, alpha, beta = lm.estimate(corpus, config.order, config.prune), None, None
     if config.base_weight and init and (base := _base_lm(init, corpus, language)):
         ngrams = lm.interpolate([base, from_arrays(ngrams)], [config.base_weight, 1 - config.base_weight])
@@ -71,12 +77,14 @@ def _add_lm(config: Lm, texts: list[str], language: Language, init: ModelFolder 
         log.info("With the language model: %s", surface)
 
 
-def _base_lm(init: ModelFolder, corpus: Corpus, language: Language) -> lm.LanguageModel | None:
-    """The starting model's language model, if it can be mixed and knows most of the new text."""
+def _base_lm(init: ModelFolder, corpus: Corpus, language: Language, to_mix: bool = True) -> lm.LanguageModel | None:
+    """The starting model's language model, if it knows most of the new text, and can be mixed where it is `to_mix`."""
     if not init.lm_path or (init.settings.language or "und") != (language.code or "und"):
         return None
     base = lm.load(init.lm_path).in_any_case()
-    if base.outside_query() or is_character_level(base, init.settings.labels) == (SPACE in language.labels):
+    if (to_mix and base.outside_query()) or is_character_level(base, init.settings.labels) == (
+        SPACE in language.labels
+    ):
         return None
     known = np.array([word in base for word in corpus.words])[corpus.tokens[corpus.tokens >= len(SPECIAL_WORDS)]]
     return base if known.mean() > 0.5 else None

@@ -1,80 +1,102 @@
-"""Hydra's command line, with paths taken as they are typed."""
+"""From a command line of Hydra's overrides to configurations, with paths taken as they are typed."""
 
 import argparse
-import logging
 import os
 import re
-import sys
 from collections.abc import Callable, Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
-from unittest import mock
+from typing import Any, NoReturn
 
 import hydra
-from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from deepspeech.errors import InputError, first_line
 from deepspeech.files import ASSETS
-from deepspeech.train.config import Config, register
+from deepspeech.folder import ModelFolder
+from deepspeech.train.config import Command, Config, register
 
 PATH_KEY = re.compile(
-    r"\+{0,2}(out|init|data\.(train|valid|alphabet|cache|root)|lm\.text|teacher\.model|sequence\.lm|[\w.]+\.(path|like))"
+    r"\+{0,2}(out|init|data\.(train|valid|alphabet|cache|root)|lm\.text|teacher\.model|sequence\.lm|model\.encoder"
+    r"|[\w.]+\.(path|like))"
 )
 PACKAGE = "deepspeech.conf"
-log = logging.getLogger(__name__)
+LIMITS = ("minutes", "steps", "epochs")
+HELP = """Train a model, or resume a run. It writes DIR/model.
+
+  {program} data.train=DATA data.valid=DATA out=DIR [GROUP=OPTION]... [SETTING=VALUE]...
+
+Groups:
+{groups}
+
+Hydra's --multirun, --cfg job and --config-dir DIR work too. Settings:
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(message)
 
 
 def launch(arguments: Sequence[str], job: Callable[[Config], None], program: str) -> None:
     """Call `job` with the configuration, or under --multirun with each one, in a numbered folder of `out`."""
+    parser = _Parser(program, add_help=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("--cfg", "-c", choices=["job"])
+    parser.add_argument("--config-dir", "-cd", type=Path)
+    for flags in (["--multirun", "-m"], ["--help", "-h"], ["--resolve"]):
+        parser.add_argument(*flags, action="store_true")
+    options = parser.parse_intermixed_args(arguments)
     register()
     OmegaConf.register_new_resolver("assets", lambda: str(ASSETS), replace=True)
-    _check_config_dir(arguments)
-    sweeps = not {"-m", "--multirun"}.isdisjoint(arguments)
-
-    def task(composed: DictConfig) -> None:
-        try:
-            config = _typed(composed)
-            vars(config)["typed"] = [item.partition("=")[0].lstrip("+") for item in HydraConfig.get().overrides.task]
-            if HydraConfig.get().mode == RunMode.MULTIRUN:
-                config.data.cache = config.data.cache or str(Path(config.out, "cache"))
-                config.out = str(Path(config.out, str(HydraConfig.get().job.num)))
-            job(config)
-        except InputError as error:  # Hydra would print lines of its own first
-            log.error("%s", error)
-            sys.exit(1)
-
-    flags_last = sorted(
-        _grouped(arguments), key=lambda group: group[0].startswith("-")
-    )  # argparse wants one run of overrides
-    before, sys.argv = sys.argv, [program, *(quoted(item, sweeps) for group in flags_last for item in group)]
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, so that errors are reported as all others are
+    OmegaConf.register_new_resolver("rank_for", _rank_for, replace=True)
+    search_path = _search_path(options.config_dir)
+    overrides = [quoted(item, options.multirun) for item in options.overrides]
     try:
-        # From Python 3.14, argparse checks that help is a string, and one of Hydra 1.3's is a lazy object.
-        with mock.patch.object(argparse.ArgumentParser, "_check_help", create=True):
-            hydra.main(f"pkg://{PACKAGE}", "train", version_base="1.3")(task)()
+        with hydra.initialize_config_module(PACKAGE, version_base="1.3"):
+            runs = _swept(overrides) if options.multirun else [overrides]
+            composed = [hydra.compose("train", [*run, *search_path]) for run in runs]
+        if options.help or options.cfg:
+            if options.help:
+                print(HELP.format(program=program, groups=_groups()))
+            print(OmegaConf.to_yaml(composed[0], resolve=options.resolve), end="")
+            return
+        configs = [_typed(x, _command(run, not search_path)) for x, run in zip(composed, runs, strict=True)]
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(_explained(error)) from error
-    finally:
-        sys.argv = before
+    for number, config in enumerate(configs):
+        if options.multirun:
+            config.data.cache = config.data.cache or str(Path(config.out, "cache"))
+            config.out = str(Path(config.out, str(number)))
+        job(config)
 
 
-def _grouped(arguments: Sequence[str]) -> list[list[str]]:
-    """Each override alone, and each flag with its value."""
-    groups: list[list[str]] = []
-    for argument in arguments:
-        takes_value = groups and groups[-1] in (["--config-dir"], ["-cd"])
-        if takes_value or (
-            groups and groups[-1][0].startswith("-") and "=" not in argument and argument[:1] not in "-~"
-        ):
-            groups[-1].append(argument)
-        else:
-            groups.append([argument])
-    return groups
+def _swept(overrides: list[str]) -> list[list[str]]:
+    """Every combination of the values of those that have several."""
+    runs: list[list[str]] = [[]]
+    for text, override in zip(overrides, OverridesParser.create().parse_overrides(overrides), strict=True):
+        choices = [text]
+        if override.is_sweep_override():
+            choices = [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]
+        runs = [[*run, choice] for run in runs for choice in choices]
+    return runs
+
+
+def _command(overrides: list[str], is_packaged: bool) -> Command:
+    values = {key.lstrip("+~"): value for key, _, value in (item.partition("=") for item in overrides)}
+    return Command(list(values), values.get("experiment"), is_packaged)
+
+
+def _groups() -> str:
+    folders = sorted((x for x in files(PACKAGE).iterdir() if x.is_dir() and x.name[0] != "_"), key=str)
+    return "\n".join(f"  {x.name}: {', '.join(sorted(Path(y.name).stem for y in x.iterdir()))}" for x in folders)
+
+
+def _rank_for(init: str) -> int:
+    return min(int(ModelFolder.open(init).settings.network.get("width", 0)) // 4, 256)
 
 
 def quoted(argument: str, sweeps: bool = False) -> str:
@@ -93,7 +115,10 @@ def _literal(path: str) -> str:
     return "'" + re.sub(r"(\\*)('|$)", lambda match: 2 * match[1] + (match[2] and "\\'"), text) + "'"
 
 
-def _typed(composed: DictConfig) -> Config:
+def _typed(composed: DictConfig, command: Command) -> Config:
+    if any(f"trainer.{limit}" in command.typed for limit in LIMITS):  # the user's limits replace an experiment's
+        for limit in LIMITS:
+            composed.trainer[limit] = composed.trainer[limit] if command.sets(f"trainer.{limit}") else None
     try:
         config: Any = OmegaConf.to_object(composed)
     except MissingMandatoryValue as error:
@@ -104,6 +129,7 @@ def _typed(composed: DictConfig) -> Config:
         raise InputError(first_line(error)) from error
     if not isinstance(config, Config):
         raise InputError("the configuration must start its defaults with `train`")
+    vars(config)["command"] = command
     return config
 
 
@@ -114,10 +140,13 @@ def _explained(error: BaseException) -> str:
     return (" ".join(text.split()) + cause).replace("a ListConfig, list or tuple", "a list, written [a,b]")
 
 
-def _check_config_dir(arguments: Sequence[str]) -> None:
-    """Hydra would silently prefer the packaged file to a user's of the same name."""
-    words = [word for argument in arguments for word in (argument.split("=", 1) if argument[:1] == "-" else [argument])]
-    for flag, folder in zip(words, words[1:], strict=False):
-        for path in Path(folder).rglob("*.yaml") if flag in ("--config-dir", "-cd") else ():
-            if files(PACKAGE).joinpath(*path.relative_to(folder).parts).is_file():
-                raise InputError(f"{path}: a packaged file has this name and would be used instead; rename yours")
+def _search_path(folder: Path | None) -> list[str]:
+    """The override that adds a user's files. Hydra would silently prefer a packaged file to one of the same name."""
+    if folder is None:
+        return []
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    for path in folder.rglob("*.yaml"):
+        if files(PACKAGE).joinpath(*path.relative_to(folder).parts).is_file():
+            raise InputError(f"{path}: a packaged file has this name and would be used instead; rename yours")
+    return [f"hydra.searchpath=[{_literal(f'file://{folder.absolute()}')}]"]

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from deepspeech.folder.encoders import ADAPTER
 from deepspeech.kernels.devices import has_fast_bfloat16
 from deepspeech.model.network import Network
 
@@ -26,7 +27,7 @@ class Recipe:
     def decay(self, progress: float, epoch: int) -> float:
         raise NotImplementedError
 
-    def rate(self, step: int, progress: float, epoch: int) -> float:
+    def learning_rate(self, step: int, progress: float, epoch: int) -> float:
         return self.lr * min((step + 1) / max(self.warmup_steps, 1), 1) * self.decay(progress, epoch)
 
 
@@ -48,6 +49,7 @@ class Nesterov(Recipe):
 class AdamW(Recipe):
     weight_decay: float = 0.1
     recurrent_scale: float = 0.3  # of the rate: a change to these matrices compounds over time
+    adapter_scale: float = 0.5  # likewise, for a pretrained encoder's adapters
     cooldown: float = 0.7  # the last share of the run, over which the rate falls linearly to zero
 
     def build(self, network: Network) -> list[torch.optim.Optimizer]:
@@ -59,7 +61,7 @@ class AdamW(Recipe):
     def _groups(self, parameters: dict[str, nn.Parameter]) -> list[dict[str, Any]]:
         groups = defaultdict(list)
         for name, parameter in parameters.items():
-            scale = self.recurrent_scale if name.endswith("recurrent") else 1.0
+            scale = self.recurrent_scale if name.endswith("recurrent") else self.adapter_scale if ADAPTER in name else 1
             groups[scale, self.weight_decay * (parameter.dim() > 1)].append(parameter)
         return [{"params": members, "scale": key[0], "weight_decay": key[1]} for key, members in groups.items()]
 

@@ -1,8 +1,11 @@
 """A run's folder: one run at a time, and never another run's."""
 
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +14,8 @@ from filelock import FileLock, Timeout
 from deepspeech.errors import InputError
 from deepspeech.files import check_unused, naming_errors
 from deepspeech.train.checkpoint import NAME, Checkpoint
-from deepspeech.train.world import World
+from deepspeech.train.config import Command, Config
+from deepspeech.train.parallel.world import World
 
 MODEL = "model"
 NEW_LM = "`deepspeech lm build` and `deepspeech tune` change its language model without training again"
@@ -19,7 +23,8 @@ NEW_LM = "`deepspeech lm build` and `deepspeech tune` change its language model 
 FREE = {"out", "data.train", "data.valid", "data.cache", "data.root"}
 FREE |= {"trainer.device", "trainer.cuda_graphs", "trainer.checkpoint_minutes"}
 # Running out of memory late must not cost the run, and batches of another size only shift the epoch's plan.
-FREE |= {"trainer.batch_seconds"}
+FREE |= {"trainer.batch_seconds", "data.states_gb"}
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -49,22 +54,41 @@ def read_checkpoint(out: Path, world: World) -> Checkpoint | None:
     return Checkpoint.parse(data, out / NAME) if data else None
 
 
-def identity_of(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+def identity_of(config: Config) -> dict[str, Any]:
     """The settings that make a run itself, by their dotted names and as JSON keeps them."""
+    return {"experiment": config.command.experiment} | _flat(asdict(config))
+
+
+def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in settings.items():
         if isinstance(value, dict):
-            flat |= identity_of(value, f"{prefix}{name}.")
+            flat |= _flat(value, f"{prefix}{name}.")
         elif prefix + name not in FREE:
             flat[prefix + name] = json.loads(json.dumps(value))
     return flat
 
 
-def check_same(out: Path, stored: dict[str, Any], asked: dict[str, Any]) -> None:
+def keep_own_settings(config: Config, saved: Checkpoint) -> None:
+    """Let an unfinished run go on under the same command, although the packaged defaults have changed since."""
+    command, asked = config.command, identity_of(config)
+    if saved.position.finished or not command.is_packaged:
+        return
+    if saved.run.get("experiment", command.experiment) != command.experiment:
+        return
+    for name, value in asked.items():
+        if saved.run.get(name, value) != value and not command.sets(name) and not name.startswith(("model.", "lm.")):
+            log.info("Keeping this run's own %s=%s", name, saved.run[name])
+            *parents, last = name.split(".")
+            setattr(reduce(getattr, parents, config), last, saved.run[name])
+
+
+def check_same(out: Path, stored: dict[str, Any], asked: dict[str, Any], command: Command) -> None:
     """A setting that a later release adds is not in an earlier checkpoint, and does not count."""
     for name, value in asked.items():
         can_change = name.startswith("lm.") and not (out / MODEL).exists()  # nothing uses these before the end
-        if stored.get(name, value) != value and not can_change:
+        is_the_starts = name.startswith("model.") and stored.get("init") and not command.sets(name)
+        if stored.get(name, value) != value and not can_change and not is_the_starts:
             change = "differs" if name.endswith("data") else f"was {stored[name]} and is now {value}"
             remedy = NEW_LM if name.startswith("lm.") else "Choose another out, or delete that one"
             raise InputError(f"{out} holds a different run: {name} {change}. {remedy}")

@@ -1,7 +1,7 @@
 """A run from start to end."""
 
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -9,14 +9,17 @@ import torch
 from deepspeech import progress
 from deepspeech.errors import InputError
 from deepspeech.folder import ModelFolder, Settings
+from deepspeech.text import AUTO
 from deepspeech.train.checkpoint import Checkpoint
 from deepspeech.train.config import Config
-from deepspeech.train.corpus import load_corpora
+from deepspeech.train.corpus import Corpora, load_corpora
 from deepspeech.train.finish import check_lm, write_model
-from deepspeech.train.loop import Loop
-from deepspeech.train.out import MODEL, check_same, holding, identity_of, read_checkpoint
-from deepspeech.train.start import network_settings, starting_network
-from deepspeech.train.world import World
+from deepspeech.train.loop import Loop, Task
+from deepspeech.train.losses import Losses
+from deepspeech.train.out import MODEL, check_same, holding, identity_of, keep_own_settings, read_checkpoint
+from deepspeech.train.parallel.world import World
+from deepspeech.train.sources.choice import open_sources
+from deepspeech.train.start import language_by_start, network_settings, starting_network
 
 log = logging.getLogger(__name__)
 
@@ -27,48 +30,73 @@ def train(config: Config) -> int:
     if not world.leads:
         logging.getLogger("deepspeech").setLevel(logging.ERROR)
         progress.log.setLevel(logging.INFO)  # any rank may be the one that fills the cache
-    init = ModelFolder.open(config.init) if config.init else None
-    shape = network_settings(config, init)
-    check_lm(config.lm)
-    try:  # a wrong size or layer name fails here, before audio is decoded
-        frame_seconds = starting_network(config, shape, [""], None).frame_seconds
-        config.augment.prepare(world.device)
-    except (ValueError, RuntimeError) as error:
-        raise InputError(str(error)) from error
-
-    with world.connected(), holding(out, world.leads):
-        run = identity_of(asdict(config)) | {"the number of data shards": world.shard[1]}
+    with world.connected():
         if saved := read_checkpoint(out, world):
-            check_same(out, saved.run, run)
-        listing = out / "skipped.tsv" if world.leads and not saved else None
-        known = init.settings.labels if init else []
-        if saved and not config.data.languages:  # the weights so far fix the alphabet
-            known = saved.settings["labels"]
-        corpora = load_corpora(config.data, out, known, frame_seconds, listing)
-        fingerprints = {
-            "the training data": corpora.train.fingerprint,
-            "the validation data": corpora.valid.fingerprint,
-        }
-        if not world.agrees_on(str(fingerprints).encode()):
-            raise InputError("the hosts do not all have the same usable data; run `deepspeech data check` on each")
-        first = corpora.languages[0]
-        settings = Settings(shape, first.labels, frame_seconds, first.code, config.data.by_speaker)
-        checkpoint = saved or Checkpoint(run | fingerprints, asdict(settings))
-        check_same(out, checkpoint.run, fingerprints)
+            keep_own_settings(config, saved)
+        init = ModelFolder.open(config.init) if config.init else None
+        shape = saved.settings["network"] if saved else network_settings(config, init)
+        check_lm(config.lm)
+        try:  # a wrong size or layer name fails here, before audio is decoded
+            frame_seconds = starting_network(config, shape, [""], None).frame_seconds
+            config.augment.prepare(world.device)
+        except (ValueError, RuntimeError) as error:
+            raise InputError(str(error)) from error
 
-        if not checkpoint.position.finished:
-            network = starting_network(config, shape, corpora.labels, init)
-            try:
-                if stopped_by := Loop(config, network.to(world.device), corpora, checkpoint, world).run():
-                    log.info("Saved at step %d. The same command resumes the run", checkpoint.position.step)
-                    return stopped_by
-            except torch.OutOfMemoryError as error:
-                seconds = config.trainer.batch_seconds
-                raise InputError(f"out of GPU memory: lower trainer.batch_seconds from {seconds:g}") from error
-        if world.leads:
-            if (out / MODEL).exists():
-                log.info("This run has finished already")
-            else:
-                write_model(checkpoint, config.lm, corpora, init, out / MODEL)
-            print(out / MODEL)
+        with holding(out, world.leads):
+            run = identity_of(config) | {"the number of data shards": world.shard[1]}
+            if saved:
+                check_same(out, saved.run, run, config.command)
+            corpora = _load_data(config, init, saved, frame_seconds, world)
+            fingerprints = {
+                "the training data": corpora.train.fingerprint,
+                "the validation data": corpora.valid.fingerprint,
+            }
+            if not world.agrees_on(str(fingerprints).encode()):
+                raise InputError("the hosts do not all have the same usable data; run `deepspeech data check` on each")
+            first = corpora.languages[0]
+            settings = Settings(shape, first.labels, frame_seconds, first.code)
+            checkpoint = saved or Checkpoint(run | fingerprints, asdict(settings))
+            check_same(out, checkpoint.run, fingerprints, config.command)
+
+            if not checkpoint.position.finished and (stopped_by := _fit(config, init, corpora, checkpoint, world)):
+                log.info("Saved at step %d. The same command resumes the run", checkpoint.position.step)
+                return stopped_by
+            if world.leads:
+                if (out / MODEL).exists():
+                    log.info("This run has finished already")
+                else:
+                    write_model(checkpoint, config.lm, corpora, init, out / MODEL)
+                print(out / MODEL)
     return 0
+
+
+def _load_data(
+    config: Config, init: ModelFolder | None, saved: Checkpoint | None, frame_seconds: float, world: World
+) -> Corpora:
+    out, data, known = Path(config.out), config.data, init.settings.labels if init else []
+    if saved and not data.languages:  # the weights so far fix the alphabet, and the texts so far the language
+        known, data = saved.settings["labels"], replace(data, language=saved.settings["language"] or data.language)
+    elif init and data.language == AUTO and not data.languages:
+        data = replace(data, language=language_by_start(init, data.train))
+    return load_corpora(data, out, known, frame_seconds, out / "skipped.tsv" if world.leads and not saved else None)
+
+
+def _fit(config: Config, init: ModelFolder | None, corpora: Corpora, checkpoint: Checkpoint, world: World) -> int:
+    resumes = checkpoint.position.step > 0
+    network = starting_network(config, checkpoint.settings["network"], corpora.labels, None if resumes else init)
+    if resumes:
+        network.load_state_dict(checkpoint.groups["network"])
+    if network.front_end.pretrained:
+        config.trainer = config.trainer.sized_for(corpora.train.hours)
+    millions = sum(parameter.numel() for parameter in network.parameters()) / 1e6
+    precision = "bf16" if config.trainer.uses_bfloat16(world.device) else "fp32"
+    log.info("%.1f M parameters, %d labels, %s on %s", millions, len(corpora.labels), precision, world.device)
+    log.info("Training on %s; validating on %s", corpora.train, corpora.valid if corpora.valid.texts else "nothing")
+    try:
+        network.to(world.device)
+        alphabets, losses = [x.labels for x in corpora.languages], Losses(config, corpora, network, world.device)
+        task = Task(*open_sources(config, corpora, network, world), alphabets, losses)
+        return Loop(config, network, task, checkpoint, world).run()
+    except torch.OutOfMemoryError as error:
+        seconds = config.trainer.seconds_a_batch
+        raise InputError(f"out of GPU memory: lower trainer.batch_seconds from {seconds:g}") from error

@@ -1,5 +1,6 @@
 """Writing a few training clips before and after augmentation."""
 
+import io
 import logging
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from deepspeech.data import read_data
 from deepspeech.data.sounds import FULL_SCALE, listen
 from deepspeech.errors import InputError
 from deepspeech.files import new_folder
-from deepspeech.model.features import HOP
+from deepspeech.model.front_end import HOP
 from deepspeech.train.config import Config
 
 COUNT = 12
@@ -36,8 +37,9 @@ def write_samples(config: Config) -> None:
         lengths = np.array([len(clip) for clip in clean])
         samples = torch.nn.utils.rnn.pad_sequence([torch.from_numpy(clip) for clip in clean], batch_first=True)
         frames = config.augment.speed.draw(lengths // HOP, np.zeros_like(lengths), rng)
-        augmented = audible(config.augment, Clips(samples, lengths, np.ones_like(lengths)), frames, rng)
+        augmented = audible(config.augment, Clips(samples, lengths, lengths > 0), frames, rng)
         for i, pair in enumerate(zip(clean, augmented, strict=True)):
             for name, sound in zip(("clean", "augmented"), pair, strict=True):
-                soundfile.write(folder / f"{i:02}-{name}.wav", sound, SAMPLE_RATE)
+                soundfile.write(wav := io.BytesIO(), sound, SAMPLE_RATE, format="WAV")
+                (folder / f"{i:02}-{name}.wav").write_bytes(wav.getvalue())  # libsndfile hides why a write failed
     log.info("Wrote %d pairs of clips to %s", len(clean), config.out)

@@ -1,41 +1,78 @@
 """The network that a run starts from."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import torch
 from anyascii import anyascii
 
+from deepspeech import lm
+from deepspeech.data import read_data
 from deepspeech.errors import InputError
 from deepspeech.folder import ModelFolder
+from deepspeech.folder.encoders import PREFIX, Encoder
+from deepspeech.folder.hub import Unreachable
 from deepspeech.model import NETWORKS, build_network
 from deepspeech.model.export import load_network
 from deepspeech.model.low_rank import factored
 from deepspeech.model.network import Network
+from deepspeech.text import AUTO, DIGIT, normalize
 from deepspeech.train.config import Config
 
+SAMPLE = 300  # rows
+LIKELY, UNKNOWN = -12.5, -20.0  # natural logarithms of a lone word's probability
 log = logging.getLogger(__name__)
 
 
 def network_settings(config: Config, init: ModelFolder | None) -> dict[str, Any]:
-    """A starting model fixes the network's shape. Its dropout can change, its depth grow, and additions be made."""
+    """A starting model fixes the network's shape. Its dropout and encoder can change, its depth grow, and additions be made."""
     asked = asdict(config.model)
     for name, value in asked.items():
         if (type(value) is int and value < 1) or (name == "dropout" and not 0 <= value < 1):
             raise InputError(f"model.{name} cannot be {value}")
-    if init is None:
-        return asked
+    shape = asked if init is None else _adjusted(config, asked, init)
+    if "encoder" in shape:
+        if config.data.by_speaker:
+            raise InputError("data.by_speaker does not apply to a pretrained encoder, which has its own features")
+        try:
+            encoder = Encoder.find(shape["encoder"])
+            encoder.tensors()
+        except Unreachable as error:
+            raise InputError(f"{error}. With no hub, set init=bundled, or model.encoder to a folder") from error
+        shape["encoder"] = str(encoder)
+    return shape
+
+
+def _adjusted(config: Config, asked: dict[str, Any], init: ModelFolder) -> dict[str, Any]:
     if init.settings.network["kind"] not in NETWORKS:
         raise InputError(f"{init.path}: only deepspeech's own networks can be fine-tuned")
-    usual, stored = asdict(type(config.model)()) | {"kind": "compact"}, init.settings.network
-    changed = {name: value for name, value in asked.items() if value != usual[name] or f"model.{name}" in config.typed}
+    usual, stored, command = asdict(type(config.model)()), init.settings.network, config.command
+    changed = {name: value for name, value in asked.items() if value != usual[name] or f"model.{name}" in command.typed}
+    if command.sets("model.kind") or asked["kind"] not in ("compact", "tandem"):
+        changed["kind"] = asked["kind"]
     for name, value in changed.items():
         grows = name == "depth" and value > stored.get(name, value)
-        adds = name in ("rank", "input_transform") and not stored.get(name)
-        if name != "dropout" and not grows and not adds and value != stored.get(name):
+        adds = name in ("rank", "input_transform", "adapters") and not stored.get(name)
+        is_free = name in ("dropout", "encoder") and name in stored
+        if not (grows or adds or is_free) and value != stored.get(name):
             raise InputError(f"model.{name}={value} conflicts with init={config.init}, which has {stored.get(name)}")
-    return stored | changed
+    return stored | ({"adapters": None} if "encoder" in changed else {}) | changed
+
+
+def language_by_start(init: ModelFolder, sources: Sequence[str]) -> str:
+    """The starting model's language if its language model finds the transcripts' words likely, and else "auto".
+
+    Short commands have none of the common words by which a language is otherwise known.
+    """
+    if not init.lm_path or not init.settings.language:
+        return AUTO
+    rows, model = read_data(*sources), lm.load(init.lm_path).in_any_case()
+    words = [word for row in rows[:: 1 + len(rows) // SAMPLE] for word in normalize(row.text).split()]
+    scores = [model.log_probs([word])[0] if word in model else UNKNOWN for word in words if not DIGIT.search(word)]
+    return init.settings.language if not scores or np.mean(np.maximum(scores, UNKNOWN)) > LIKELY else AUTO
 
 
 def starting_network(config: Config, settings: dict[str, Any], labels: list[str], init: ModelFolder | None) -> Network:
@@ -44,6 +81,8 @@ def starting_network(config: Config, settings: dict[str, Any], labels: list[str]
     if init is not None:
         _inherit(network, labels, load_network(init), init.settings.labels)
     network.requires_grad_(not config.trainer.only)
+    if not getattr(config.model, "adapters", None):  # inherited adapters stay as they are, so states can be stored
+        network.front_end.requires_grad_(False)
     for setting, learns in (("only", True), ("freeze", False)):
         for layer in getattr(config.trainer, setting):
             chosen = [p for name, p in network.named_parameters() if f"{name}.".startswith(f"{layer}.")]
@@ -67,5 +106,7 @@ def _inherit(network: Network, labels: list[str], source: Network, source_labels
             if letters:
                 new[:, i] = old[:, [row_of[letter] for letter in letters]].mean(1)
         weights[name] = fresh
+    if str(network.front_end.pretrained) != str(source.front_end.pretrained):  # these fit only their own encoder
+        weights = {name: x for name, x in weights.items() if not name.startswith((PREFIX, "project.", "input_"))}
     network.load_state_dict(weights, strict=False)  # added parts start by passing their input on
     log.info("The starting model has %d of the %d labels", sum(x in row_of for x in labels), len(labels))

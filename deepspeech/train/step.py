@@ -9,21 +9,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from deepspeech.kernels.devices import has_fast_bfloat16, keep_freed_memory
+from deepspeech.kernels.devices import keep_freed_memory
 from deepspeech.model.network import Network
-from deepspeech.text import AUTO
 from deepspeech.train.config import Trainer
 from deepspeech.train.graphs import Graphed
-from deepspeech.train.objective import PLAIN, Extras, Objective
+from deepspeech.train.losses import CTC, Loss
+from deepspeech.train.objective import Objective
 from deepspeech.train.optimizers import Recipe
-from deepspeech.train.world import World
+from deepspeech.train.parallel.world import World
 
 
 class Step:
     def __init__(self, network: Network, recipe: Recipe, trainer: Trainer, world: World) -> None:
         keep_freed_memory()
-        self.bfloat16 = has_fast_bfloat16(world.device) if trainer.precision == AUTO else trainer.precision == "bf16"
-        self.objective, self.optimizers = Objective(network, world, self.bfloat16), recipe.build(network)
+        self.objective, self.optimizers = Objective(network, world, trainer), recipe.build(network)
         self._parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self._clip_norm, self._world = trainer.clip_norm, world
         self._module: nn.Module = self.objective
@@ -31,7 +30,9 @@ class Step:
         if world.size > 1:
             # It warns of the first convolution's gradient, whose stride differs only along an axis of length 1.
             warnings.filterwarnings("ignore", "Grad strides do not match")
-            self._module = DistributedDataParallel(self.objective)
+            # Only running statistics need sending at each step, and not a frozen encoder's weights.
+            has_statistics = not network.state_dict().keys().isdisjoint(dict(network.named_buffers()))
+            self._module = DistributedDataParallel(self.objective, broadcast_buffers=has_statistics)
         elif world.device.type == "cuda" and trainer.cuda_graphs:
             grads = [torch.zeros_like(parameter) for parameter in self._parameters]
             for parameter, grad in zip(self._parameters, grads, strict=True):
@@ -39,32 +40,32 @@ class Step:
             self.gradients = Graphed(self._gradients, grads)
 
     def _gradients(
-        self, features: Tensor, frames: Tensor, targets: Tensor, letters: Tensor, scale: Tensor, extras: Extras = PLAIN
+        self, inputs: Tensor, lengths: Tensor, targets: Tensor, target_lengths: Tensor, scale: Tensor, loss: Loss = CTC
     ) -> Tensor:
         for optimizer in self.optimizers:
             optimizer.zero_grad(set_to_none=not isinstance(self.gradients, Graphed))
-        losses = self._module(features, frames, targets, letters, extras)
+        losses = self._module(inputs, lengths, targets, target_lengths, loss)
         # DistributedDataParallel takes the mean over processes, and the sum is wanted.
         (losses.sum() * scale * self._world.size).backward()
         return losses.detach()
 
     def __call__(
         self,
-        features: Tensor,
-        frames: Tensor,
+        inputs: Tensor,
+        lengths: Tensor,
         targets: Tensor,
-        letters: Tensor,
-        total_letters: int,
-        rate: float,
-        extras: Extras = PLAIN,
+        target_lengths: Tensor,
+        total_labels: int,
+        learning_rate: float,
+        loss: Loss = CTC,
     ) -> tuple[Tensor, float]:
         """Descend the loss per character of the batch that all processes hold together.
 
         Returns this process's losses and the gradient's norm. If that is not finite, no weight changes.
         """
-        scale = torch.full((), 1 / total_letters, device=features.device)
-        inputs, is_plain = (features, frames, targets, letters, scale), extras.columns is None and not extras.terms
-        losses = self.gradients(*inputs) if is_plain else self._gradients(*inputs, extras)  # a graph takes only tensors
+        scale = torch.full((), 1 / total_labels, device=inputs.device)
+        tensors = (inputs, lengths, targets, target_lengths, scale)
+        losses = self.gradients(*tensors) if loss is CTC else self._gradients(*tensors, loss)  # a graph takes tensors
         grads: list[Any] = [parameter.grad for parameter in self._parameters]
         norm = nn.utils.get_total_norm(grads, foreach=True).item()
         if self._world.add_up([not (math.isfinite(norm) and losses.isfinite().all())])[0]:
@@ -73,6 +74,6 @@ class Step:
             torch._foreach_mul_(grads, self._clip_norm / norm)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = rate * group.get("scale", 1.0)
+                group["lr"] = learning_rate * group.get("scale", 1.0)
             optimizer.step()
         return losses, norm

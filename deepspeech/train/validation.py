@@ -1,40 +1,26 @@
-"""Passes over a corpus that change no weight."""
+"""Greedy error rates on the validation set."""
+
+from collections.abc import Sequence
+from itertools import accumulate
 
 import torch
-from torch import Tensor
 
 from deepspeech.decode.greedy import greedy
-from deepspeech.model.features import Features
 from deepspeech.recognize.scoring import Errors, character_errors, word_errors
-from deepspeech.train.batches import Batches
-from deepspeech.train.objective import Objective, own_language
-from deepspeech.train.world import World
+from deepspeech.train.objective import Objective
+from deepspeech.train.parallel.world import World
+from deepspeech.train.sources import Source
 
 
 @torch.no_grad()
-def validate(objective: Objective, batches: Batches, seconds: float, world: World) -> list[float]:
-    """Greedy WER and CER, the same on every rank."""
-    network, pairs = objective.network.eval(), []
-    for plan, clips, frames, _, columns in batches.in_order(seconds, world.rank, world.size):
-        with objective.autocast():
-            log_probs = network.log_probs(clips.x, clips.tensor(clips.lengths), clips.centre)
-        log_probs = own_language(log_probs, columns).cpu().nan_to_num(-1e9)
-        for i, row, length in zip(plan.indices, log_probs, network.output_frames(frames), strict=True):
-            labels = batches.alphabets[batches.corpus.language_of(i)]
-            pairs.append((batches.corpus.texts[i], greedy(row[:length, : len(labels)], labels)))
-    network.train()
+def validate(objective: Objective, source: Source, alphabets: Sequence[Sequence[str]], world: World) -> list[float]:
+    """WER and CER, the same on every rank."""
+    pairs, firsts = [], [0, *accumulate(map(len, alphabets))]
+    objective.eval()
+    for batch in source.in_order():
+        logits, lengths = objective.logits(batch.inputs, batch.lengths)
+        for row, clip, length in zip(batch.rows, logits.cpu().nan_to_num(-1e9), lengths.tolist(), strict=True):
+            own = clip[:length, firsts[row.language] : firsts[row.language + 1]].log_softmax(-1)
+            pairs.append((row.text, greedy(own, alphabets[row.language])))
+    objective.train()
     return [Errors(*map(int, world.add_up(errors))).rate for errors in (word_errors(pairs), character_errors(pairs))]
-
-
-@torch.no_grad()
-def speaker_means(features: Features, batches: Batches, seconds: float) -> Tensor:
-    """[speakers + 1, bins] mean log spectra. The last row, for clips with no speaker, is NaN."""
-    speakers = batches.corpus.speakers
-    sums = features.hertz.new_zeros(speakers.max(initial=-1) + 2, features.bins)
-    counts = sums.new_zeros(len(sums), 1)
-    for plan, clips, frames, *_ in batches.in_order(seconds):
-        rows, weights = clips.tensor(speakers[plan.indices] % len(sums)), clips.tensor(frames[:, None] / 100)
-        sums.index_add_(0, rows, features.normalize(features.power(clips.x), clips.tensor(frames))[1] * weights)
-        counts.index_add_(0, rows, weights)
-    sums[-1] = torch.nan
-    return sums / counts

@@ -6,8 +6,8 @@ from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.model import build_network
 from deepspeech.train.config import Trainer
 from deepspeech.train.optimizers import AdamW
+from deepspeech.train.parallel.world import World
 from deepspeech.train.step import Step
-from deepspeech.train.world import World
 from tests.helpers import EXAMPLE
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -8,9 +8,9 @@ from deepspeech.model.export import load_network
 from deepspeech.recognize.onnx_backend import OnnxAcoustic
 from deepspeech.train.config import Data
 from deepspeech.train.corpus import load_corpora
+from deepspeech.train.losses.mwer import Mwer
+from deepspeech.train.losses.teacher import SoftTargets, divergence
 from deepspeech.train.objective import own_language
-from deepspeech.train.sequence import ExpectedErrors
-from deepspeech.train.teacher import SoftTargets, divergence
 from tests.helpers import EXAMPLE, LABELS, OPENING, spoken, write_manifest
 
 GREEK = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβγδεζηθικλμνξοπρστυφχψωάέ")
@@ -87,7 +87,7 @@ def test_a_deeper_start_is_the_same_network(run, few, tmp_path, no_export, speec
 def test_expected_errors_and_their_gradient():
     doubt = spoken([*"the c", {"a": 0.3, "u": 0.7}, "t"], sure=1 - 1e-7)
     logits = torch.tensor(np.stack([doubt, doubt]), requires_grad=True)
-    risk = ExpectedErrors(LABELS, None, 4)(logits.log_softmax(-1), torch.tensor([14, 14]), ["the cat", "the cut"])
+    risk = Mwer(LABELS, None, 4)(logits.log_softmax(-1), torch.tensor([14, 14]), ["the cat", "the cut"])
     assert risk.tolist() == pytest.approx([0.7, 0.3], abs=1e-3)
     risk.sum().backward()
     assert logits.grad[:, 10, LABELS.index("a")].tolist() == pytest.approx([-0.21, 0.21], abs=1e-3)

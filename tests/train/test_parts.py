@@ -2,11 +2,11 @@ from collections import Counter
 
 import numpy as np
 import torch
+from deepspeech.train.batches import Batches
 
 from deepspeech import audio
 from deepspeech.augment import Speed
 from deepspeech.data import Utterance
-from deepspeech.train.batches import Batches
 from deepspeech.train.cache import AudioCache
 from deepspeech.train.corpus import Corpus
 from deepspeech.train.optimizers import BatchedMuon, Nesterov

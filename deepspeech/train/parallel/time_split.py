@@ -16,24 +16,24 @@ from deepspeech.kernels.recurrence import recur
 from deepspeech.model.network import Network
 
 
-def split_logits(network: Network, features: Tensor, frames: Tensor, pair: Any) -> Tensor:
-    """`network(features, frames)`, on both devices of `pair`. Each gets the gradients of its own half, to be summed."""
+def split_logits(network: Network, states: Tensor, lengths: Tensor, pair: Any) -> Tensor:
+    """`network(states, lengths)`, on both devices of `pair`. Each gets the gradients of its own half, to be summed."""
     second, stride = dist.get_rank(pair), network.stride
-    steps = network.steps(features.shape[1])
+    steps = network.steps(states.shape[1])
     half = (steps + 1) // 2
     start = second * half
     margin = min(network.margin, start)  # the first half starts at the clip's true edge
-    features = F.pad(features, (0, 0, 0, 2 * half * stride - features.shape[1]))
-    window = features[:, (start - margin) * stride : (start + half + network.margin) * stride]
-    x = network.front(window, frames - (start - margin) * stride)[:, margin : margin + half]
-    lengths = network.steps(frames) - start
+    states = F.pad(states, (0, 0, 0, 2 * half * stride - states.shape[1]))
+    window = states[:, (start - margin) * stride : (start + half + network.margin) * stride]
+    x = network.front(window, lengths - (start - margin) * stride)[:, margin : margin + half]
+    own_steps = network.steps(lengths) - start
 
     def recurrence(inputs: Tensor, weights: Tensor) -> Tensor:
         parts, matrices, blocks = inputs.chunk(2, 2), weights.chunk(2), len(weights) // 2
         ahead = (blocks, 0)  # for the forward blocks and for the backward ones
-        opening = recur(parts[second], matrices[second], lengths, ahead[second])
+        opening = recur(parts[second], matrices[second], own_steps, ahead[second])
         state = _Swap.apply(opening[:, 0 if second else -1], pair)
-        closing = recur(parts[1 - second], matrices[1 - second], lengths, ahead[1 - second], state)
+        closing = recur(parts[1 - second], matrices[1 - second], own_steps, ahead[1 - second], state)
         return torch.cat([closing, opening] if second else [opening, closing], 2)
 
     own = network.body(x, recurrence)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from deepspeech.data.sounds import FULL_SCALE
 from deepspeech.errors import InputError
-from deepspeech.model.features import within
+from deepspeech.model.front_end import within
 from deepspeech.parallel import available_cores, ordered_map
 from deepspeech.progress import tracked
 from deepspeech.recognize.backends import open_model
@@ -60,11 +60,11 @@ class SoftTargets:
                 if done % COMMIT_EVERY == 0:
                     store.commit()
 
-    def batch(self, indices: np.ndarray, frames: np.ndarray, size: int) -> Tensor:
+    def batch(self, indices: Sequence[int], frames: Sequence[int], size: int) -> Tensor:
         """[batch, size, labels] probabilities, each clip retimed to its `frames`, and zero past them."""
         targets = torch.zeros(len(frames), size, self._labels)
         with reading(self._path) as store:
-            for row, i, length in zip(targets, indices.tolist(), frames.tolist(), strict=False):
+            for row, i, length in zip(targets, indices, frames, strict=False):
                 (data,) = store.execute("SELECT probs FROM outputs WHERE key = ?", [self._keys[i]]).fetchone()
                 probs = torch.from_numpy(np.frombuffer(data, "<f2").reshape(-1, self._labels).astype(np.float32))
                 if length:

@@ -1,4 +1,4 @@
-"""Sequence training: the expected number of word errors over the search's n-best list."""
+"""Sequence training: minimum word error rate (MWER), the expected word errors over the search's n-best list."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from deepspeech.text import SPACE
 BEAM = 8  # for each entry of the list
 
 
-class ExpectedErrors:
+class Mwer:
     def __init__(self, labels: Sequence[str], lm: str | None, nbest: int) -> None:
         self._decoder = BeamDecoder(labels, lm, beam=BEAM, nbest=nbest)
         self._words = str.split if SPACE in labels else list
@@ -27,11 +27,13 @@ class ExpectedErrors:
         rows, columns = torch.tensor([entry[:2] for entry in entries], device=log_probs.device).T
         spellings = [torch.from_numpy(h.steps["label"].astype(np.int64)) for _, _, h in entries]
         targets = nn.utils.rnn.pad_sequence(spellings, batch_first=True).to(log_probs.device)
-        letters = rows.new_tensor([len(spelling) for spelling in spellings])
+        target_lengths = rows.new_tensor([len(spelling) for spelling in spellings])
         language = log_probs.new_tensor([h.score - h.acoustic_score for _, _, h in entries])
         mistakes = [count_errors(self._words(texts[i]), self._words(h.text)).mistakes for i, _, h in entries]
 
         scores = log_probs.new_full((len(lists), self._decoder.nbest), -torch.inf)
         errors = torch.zeros_like(scores).index_put_((rows, columns), log_probs.new_tensor(mistakes))
-        scores = scores.index_put((rows, columns), language - ctc_loss(log_probs[rows], targets, frames[rows], letters))
+        scores = scores.index_put(
+            (rows, columns), language - ctc_loss(log_probs[rows], targets, frames[rows], target_lengths)
+        )
         return (scores.softmax(1) * errors).sum(1)

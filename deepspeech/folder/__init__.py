@@ -14,10 +14,12 @@ import safetensors.numpy
 
 from deepspeech.errors import InputError, first_line
 from deepspeech.files import ASSETS, PathLike, naming_errors, replacing
+from deepspeech.folder.encoders import PREFIX, Encoder, adapters_in
 from deepspeech.text import LANGUAGE_CODE, check_labels
 
-FORMAT_VERSION = 2  # 2 allows int8 weights and exported networks
+FORMAT_VERSION = 3  # 2 allows int8 weights and exported networks, and 3 a pretrained encoder
 SETTINGS, WEIGHTS, GRAPH = "model.json", "weights.safetensors", "network.onnx"
+ENCODER = "encoder.safetensors"  # in a folder that `export` has made self-contained
 BUNDLED = "bundled"  # stands for the English model that ships with the package, or for its language model
 HUB = "hub"  # the kind of network that a folder only names
 EXPORTED = "exported"  # the kind that only its graph defines
@@ -33,6 +35,8 @@ class Settings:
     lm: str | None = None  # a file in the folder
     alpha: float | None = None  # tuned for that file
     beta: float | None = None
+    # For the pretrained encoder that `network` names: its tensors' "sha256", and which of them are "int8".
+    encoder: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         check_labels(self.labels)
@@ -44,6 +48,8 @@ class Settings:
             raise ValueError("its language must be a code")
         if not all(isinstance(weight, int | float | None) for weight in (self.alpha, self.beta)):
             raise ValueError("alpha and beta must be numbers")
+        if self.encoder and not all(isinstance(x, str) for x in (self.network["encoder"], *self.encoder["int8"])):
+            raise ValueError("its encoder is not named")
 
 
 @dataclass(frozen=True)
@@ -82,19 +88,40 @@ class ModelFolder:
         return self.path / self.settings.lm if self.settings.lm else None
 
     def network_files(self) -> list[Path]:
-        return [] if self.settings.network["kind"] == HUB else [self.path / WEIGHTS, self.path / GRAPH]
+        names = [] if self.settings.network["kind"] == HUB else [WEIGHTS, GRAPH]
+        return [self.path / name for name in names + [ENCODER] * (self.path / ENCODER).exists()]
 
-    def weights(self) -> dict[str, np.ndarray]:
+    @property
+    def encoder(self) -> Encoder | None:
+        if not self.settings.encoder:
+            return None
+        name, _, revision = self.settings.network["encoder"].rpartition("@")
+        return Encoder(name, revision, self.settings.encoder.get("sha256"))
+
+    def graph_weights(self) -> dict[str, np.ndarray]:
+        """All that the graph names. A pretrained encoder is fetched if it is not on this machine."""
+        weights = self.weights()
+        own = {name: array for name, array in weights.items() if not name.startswith(PREFIX)}
+        return own | self.encoder_weights(weights) if self.settings.encoder else weights
+
+    def encoder_weights(self, weights: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """The pretrained encoder as the graph takes it, with the adapters among the folder's `weights` merged in."""
+        if (self.path / ENCODER).exists():
+            return self.weights(ENCODER)
+        assert self.encoder and self.settings.encoder
+        return self.encoder.converted(self.settings.encoder["int8"], adapters_in(weights))
+
+    def weights(self, file: str = WEIGHTS) -> dict[str, np.ndarray]:
         """In int8 where they are stored so, and else in float32."""
-        with naming_errors(self.path / WEIGHTS):
-            data = (self.path / WEIGHTS).read_bytes()
+        with naming_errors(self.path / file):
+            data = (self.path / file).read_bytes()
         try:
             stored = safetensors.numpy.load(data)
         except (safetensors.SafetensorError, KeyError, TypeError) as error:
-            raise InputError(f"{self.path / WEIGHTS}: the file is cut short or damaged") from error
+            raise InputError(f"{self.path / file}: the file is cut short or damaged") from error
         weights = {name: x if x.dtype == np.int8 else x.astype(np.float32, copy=False) for name, x in stored.items()}
         if not all(np.isfinite(array).all() for array in weights.values()):
-            raise InputError(f"{self.path / WEIGHTS}: the weights include NaN or infinity")
+            raise InputError(f"{self.path / file}: the weights include NaN or infinity")
         return weights
 
     def with_lm(self, lm: Path, alpha: float | None, beta: float | None) -> "ModelFolder":

@@ -1,0 +1,1 @@
+"""Training on several processes: data parallelism, and the BiRNN split in time."""
