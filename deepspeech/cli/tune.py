@@ -1,12 +1,15 @@
 import logging
 import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from deepspeech.cli.options import Data, OpenRecognizer, require_suffix, with_recognizer
 from deepspeech.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from deepspeech.recognize.tune import Surface
 
 log = logging.getLogger(__name__)
 
@@ -18,13 +21,14 @@ def tune(
     output: Annotated[Path | None, Option(help="A new model folder for the result. [default: --model itself]")] = None,
     plot: Annotated[Path | None, Option(help="A PNG of the surface. [default: tuning.png in the folder]")] = None,
 ) -> None:
-    """Find the best alpha and beta, and store them with the language model in a model folder."""
+    """Find the best alpha and beta, and store them with the language model unless the model does better as it is."""
     from deepspeech.data import read_data
     from deepspeech.files import check_unused, new_folder
-    from deepspeech.folder import BUNDLED, ModelFolder, write_settings
+    from deepspeech.folder import ModelFolder, write_settings
     from deepspeech.recognize import tune as tuning
     from deepspeech.recognize.ensemble import Ensemble
     from deepspeech.recognize.evaluate import evaluate
+    from deepspeech.recognize.recognizer import OWN_LM
 
     require_suffix(plot, ".png")
     if plot:
@@ -37,31 +41,49 @@ def tune(
         raise InputError("there is no language model to weigh; name one with --lm")
     if output:
         check_unused(output)
-    elif source is None or source.name == BUNDLED:
+    elif source is None or _is_bundled(source.path):
         raise InputError("the bundled model and Hugging Face models are never changed; name a new folder with --output")
 
     rows = read_data(*data)
     surface = tuning.tune(recognizer, rows)
     alpha, beta = surface.best
     before = surface.errors[recognizer.decoder.alpha, recognizer.decoder.beta]
-    if source and source.lm_path and source.lm_path != lm:
-        before = evaluate(open_recognizer(lm=source.lm_path), rows).summary[surface.measure.lower()]
+    if source and source.lm_path != lm:
+        before = evaluate(open_recognizer(lm=OWN_LM), rows).summary[surface.measure.lower()]
     print(f"{surface}, from {before:.2%}")
-    if source and before < surface.errors[surface.best] and not output:
-        log.warning("That is worse than before. To go back, tune again with --lm %s", source.lm_path)
+    is_worse = before < surface.errors[surface.best]
     if output:
         with new_folder(output) as draft:
             for file in source.network_files() if source else []:
                 shutil.copyfile(file, draft / file.name)
             write_settings(draft, recognizer.settings).with_lm(lm, alpha, beta)
-        source = ModelFolder.open(output)
-    elif source:
-        source.with_lm(lm, alpha, beta)
-    assert source is not None
+        stored = output
+    elif source and not is_worse:
+        # The recognizer's settings, unlike an older folder's, name the revision of a Hugging Face model.
+        stored = ModelFolder(source.path, recognizer.settings).with_lm(lm, alpha, beta).path
+    else:
+        log.warning("That is worse than before, so the model is unchanged; --output stores it in a new folder")
+        if plot:
+            _plot(surface, plot)
+        return
+    _plot(surface, plot or stored / "tuning.png")
+    log.info("Stored in %s", stored)
+
+
+def _is_bundled(folder: Path) -> bool:
+    """By whatever path or link, in this install or in another copy of the package."""
+    from deepspeech.folder import BUNDLED, SETTINGS, ModelFolder
+
+    own, settings = ModelFolder.open(BUNDLED).path, (folder / SETTINGS).resolve()
+    return folder.samefile(own) or settings.parent.parts[-3:] == own.parts[-3:]
+
+
+def _plot(surface: "Surface", path: Path) -> None:
+    from deepspeech.recognize.tune import plot_surface
+
     try:
         require_extra("plot", "the plot", "matplotlib")
     except InputError as error:
         log.warning("%s", error)
     else:
-        tuning.plot_surface(surface, plot or source.path / "tuning.png")
-    log.info("Stored in %s", source.path)
+        plot_surface(surface, path)

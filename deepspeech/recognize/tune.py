@@ -40,8 +40,8 @@ def tune(recognizer: Recognizer, utterances: Sequence[Utterance]) -> Surface:
 
     def error_rate(weights: tuple[float, float]) -> float:
         decode = partial(recognizer.decode, decoder=recognizer.decoder.with_weights(*weights))
-        return count(
-            (text, Transcript.of(map(decode, pieces), recognizer.separator, 0).text) for text, pieces in stored
+        return count(  # references are in lower case, and some alphabets are not
+            (text, Transcript.of(map(decode, pieces), recognizer.separator, 0).text.lower()) for text, pieces in stored
         ).rate
 
     errors: dict[tuple[float, float], float] = {}
