@@ -8,19 +8,23 @@ from deepspeech.errors import InputError, require_extra
 from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, HUB, SETTINGS, ModelFolder
 from deepspeech.recognize.acoustic import Acoustic
+from deepspeech.recognize.hub_vocabulary import language_code
+from deepspeech.text import AUTO, choose_language
 
-HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\w[\w./+-]*))?")
 
 
 def open_model(
     model: PathLike | None, device: str, threads: int | None, language: str | None = None
 ) -> tuple[Acoustic, ModelFolder | None]:
     """The back end for a model folder or a Hugging Face model, and the folder if there is one."""
+    language = None if language == AUTO else language
     acoustic, folder = _open(model, device, language)
-    if language and acoustic.settings.language not in (None, "und", language):
-        raise InputError(
-            f"{model or 'the bundled model'} is for the language {acoustic.settings.language}, not {language}"
-        )
+    own = acoustic.settings.language
+    if language and own != language:
+        asked = language_code(language) if "adapter" in acoustic.settings.network else choose_language(language, [])
+        if own not in (None, "und", asked):
+            raise InputError(f"{model or 'the bundled model'} is for the language {own}, not {asked}")
     if threads and not acoustic.one_core:
         sys.modules["torch"].set_num_threads(threads)
     return acoustic, folder
@@ -29,13 +33,14 @@ def open_model(
 def _open(model: PathLike | None, device: str, language: str | None) -> tuple[Acoustic, ModelFolder | None]:
     model = BUNDLED if model is None else model
     path = Path(model)
-    is_hub_folder = (path / "config.json").exists() and not (path / SETTINGS).exists()
+    if (path / "config.json").exists() and not (path / SETTINGS).exists():
+        return _open_hub(str(path.absolute()), device, None, language), None
     # A mistyped path under a folder that exists is an error, not a name to ask the hub for.
-    if is_hub_folder or (isinstance(model, str) and HUB_NAME.fullmatch(model) and not path.parent.exists()):
-        return _open_hub(str(path.absolute() if is_hub_folder else model), device), None
-    folder = ModelFolder.open(model, language)
-    if folder.settings.network["kind"] == HUB:
-        return _open_hub(str(folder.settings.network.get("name")), device), folder
+    if isinstance(model, str) and (hub := HUB_NAME.fullmatch(model)) and not Path(hub["name"]).parent.exists():
+        return _open_hub(hub["name"], device, hub["revision"], language), None
+    folder = ModelFolder.open(model, language and re.split("[-_]", language.lower())[0])
+    if (network := folder.settings.network)["kind"] == HUB:
+        return _open_hub(str(network.get("name")), device, network.get("revision"), network.get("adapter")), folder
     if device == "cpu":
         from deepspeech.recognize.onnx_backend import OnnxAcoustic
 
@@ -48,8 +53,8 @@ def _open(model: PathLike | None, device: str, language: str | None) -> tuple[Ac
     return TorchAcoustic(folder, device), folder
 
 
-def _open_hub(name: str, device: str) -> Acoustic:
+def _open_hub(name: str, device: str, revision: str | None, language: str | None) -> Acoustic:
     require_extra("hub", f"{name} is not a deepspeech model folder, and a Hugging Face model", "torch", "transformers")
     from deepspeech.recognize.hub_backend import HubAcoustic
 
-    return HubAcoustic(name, device)
+    return HubAcoustic(name, device, revision, language)

@@ -1,17 +1,23 @@
 """Hugging Face character-level CTC models, such as wav2vec 2.0."""
 
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 import torch
 import transformers
 from torch import Tensor, nn
 
 from deepspeech.audio import SAMPLE_RATE
-from deepspeech.errors import InputError, first_line
+from deepspeech.errors import InputError, first_line, require_extra
 from deepspeech.folder import HUB, Settings
 from deepspeech.kernels.devices import find_device, has_fast_bfloat16
-from deepspeech.text import BLANK, ENGLISH, SPACE
+from deepspeech.recognize.hub_vocabulary import find_adapter, language_code, output_labels
+from deepspeech.text import ENGLISH
 
 ENGLISH_LETTERS = set("abcdefghijklmnopqrstuvwxyz' ")
+TRAINING_ONLY = "masked_spec_embed"  # SpecAugment's mask, which many checkpoints leave out
 
 
 class Merged(nn.Module):
@@ -33,36 +39,79 @@ class Merged(nn.Module):
 class HubAcoustic:
     one_core = False
 
-    def __init__(self, name: str, device: str) -> None:
+    def __init__(self, name: str, device: str, revision: str | None = None, language: str | None = None) -> None:
+        """`revision` is a branch, tag or commit. `language` chooses the adapter of a multilingual model."""
         self._device = find_device(device)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            model = transformers.AutoModelForCTC.from_pretrained(name, trust_remote_code=False, weights_only=True)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            self.extractor = transformers.AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False)
+            commit = _commit_of(name, revision)
+            options = {"revision": commit, "trust_remote_code": False}
+            model = _trained_model(name, options)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+            self.extractor = transformers.AutoFeatureExtractor.from_pretrained(name, **options)
+            adapter = _choose_adapter(name, commit, model, tokenizer, language)
+        except InputError:
+            raise
         except Exception as error:  # the hub client, transformers and safetensors each have their own
-            cause = first_line(error)
-            raise InputError(f"{name}: neither a model folder nor a Hugging Face CTC model ({cause})") from error
+            named, cause = f"{name}@{revision}" if revision else name, first_line(error)
+            raise InputError(f"{named}: neither a model folder nor a Hugging Face CTC model ({cause})") from error
 
-        # Markers such as <s> and <unk> write nothing, so their probability goes to the blank.
-        spellings = {getattr(tokenizer, "word_delimiter_token", "|"): SPACE}
-        tokens = tokenizer.convert_ids_to_tokens(list(range(model.config.vocab_size)))
-        written = [
-            spellings.get(token, BLANK if token in tokenizer.all_special_tokens else token or BLANK) for token in tokens
-        ]
-        written = [BLANK if i == model.config.pad_token_id else token.lower() for i, token in enumerate(written)]
+        written = output_labels(tokenizer, model.config)
         labels = sorted(set(written))
         if sum(len(label) > 1 for label in labels) > len(labels) / 2:
             raise InputError(f"{name}: its outputs are word pieces or phonemes, and only characters are supported")
         self.module = Merged(model.float(), [labels.index(label) for label in written]).to(self._device).eval()
-        self.settings = Settings({"kind": HUB, "name": name}, labels, 1.0)
+        network = {"kind": HUB, "name": name, "revision": commit, "adapter": adapter}
+        language = ENGLISH if set("".join(labels).lower()) == ENGLISH_LETTERS else None
+        self.settings = Settings(
+            {key: value for key, value in network.items() if value},
+            labels,
+            1.0,
+            language_code(adapter) if adapter else language,
+        )
         frames = [len(self(np.zeros(seconds * SAMPLE_RATE, np.float32))[0]) for seconds in (1, 2)]
-        language = ENGLISH if set("".join(labels)) == ENGLISH_LETTERS else None
-        self.settings = Settings(self.settings.network, labels, 1 / (frames[1] - frames[0]), language)
+        self.settings = replace(self.settings, frame_seconds=1 / (frames[1] - frames[0]))
 
     @torch.no_grad()
     def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         inputs = self.extractor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(self._device)
         with torch.autocast(self._device.type, torch.bfloat16, has_fast_bfloat16(self._device)):
             return self.module(**inputs).cpu().numpy(), np.zeros(0, np.float32)
+
+
+def _commit_of(name: str, revision: str | None) -> str | None:
+    """The commit that a revision stands for now, so that all files come from it. A local folder has none."""
+    if Path(name).is_dir():
+        return None
+    config = transformers.utils.cached_file(name, transformers.CONFIG_NAME, revision=revision)
+    return Path(config).parent.name  # the cache keeps each file under snapshots/COMMIT
+
+
+def _trained_model(name: str, options: dict[str, Any]) -> Any:
+    """Refuse a checkpoint that lacks weights, which transformers would make up at random."""
+    model, loaded = transformers.AutoModelForCTC.from_pretrained(
+        name, weights_only=True, output_loading_info=True, **options
+    )
+    missing = sorted(key for key in loaded["missing_keys"] if not key.endswith(TRAINING_ONLY))
+    if any(key.startswith(("lm_head.", "ctc_head.")) for key in missing):
+        raise InputError(f"{name}: it has no CTC head; name a model that was fine-tuned for speech recognition")
+    if missing:
+        raise InputError(f"{name}: its checkpoint lacks weights, such as {missing[0]}")
+    return model
+
+
+def _choose_adapter(name: str, commit: str | None, model: Any, tokenizer: Any, language: str | None) -> str | None:
+    """Set a multilingual model such as MMS, and its tokenizer, to a language. Others have no adapter."""
+    default: str | None = getattr(tokenizer, "target_lang", None)
+    if default is None:
+        return None
+    require_extra("hub", f"the multilingual model {name}", "langcodes")
+    adapter = find_adapter(name, language, tokenizer.vocab) if language else default
+    if adapter != default:
+        try:
+            model.load_adapter(adapter, revision=commit)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{name}: its adapter for {adapter} cannot be loaded ({first_line(error)})") from error
+        tokenizer.set_target_lang(adapter)
+    return adapter
