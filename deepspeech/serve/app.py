@@ -1,6 +1,5 @@
 """The routes."""
 
-import json
 from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
@@ -9,10 +8,12 @@ from fastapi import FastAPI, Request, Response, WebSocket
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 
-from deepspeech.recognize import Segment, Transcript, Word
 from deepspeech.serve.openai import RAW, Transcriptions
+from deepspeech.serve.origins import Allowed, OriginGuard
 from deepspeech.serve.service import UPLOAD, Refusal, Service
+from deepspeech.serve.subtitles import MAX_WORDS_MB, SHORT_BYTES, written
 from deepspeech.serve.uploads import limited
 from deepspeech.serve.vosk import converse
 
@@ -22,12 +23,16 @@ PAGE_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
-MAX_WORDS_MB, MAX_SEGMENT_WORDS = 10, 1000
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service, allowed: Allowed | None = None, on_network: bool = False) -> FastAPI:
+    allowed = allowed or Allowed()
     app = FastAPI(openapi_url=None)  # its pages would load scripts from elsewhere
     page = {file.name: file.read_bytes() for file in (files(__package__) / "page").iterdir()}
+    if allowed.origins:  # or their pages could send requests, but not read the replies
+        cors: dict[str, Any] = {"allow_headers": ["*"], "expose_headers": ["Retry-After", "X-Audio-Damage"]}
+        app.add_middleware(CORSMiddleware, allow_origins=sorted(allowed.origins), allow_methods=["GET", "POST"], **cors)
+    app.add_middleware(OriginGuard, allowed=allowed, on_network=on_network, has_key=bool(service.api_key))
     app.add_exception_handler(Refusal, _refuse)
     app.add_exception_handler(HTTPException, _refuse)
     app.router.add_route("/v1/audio/transcriptions", Transcriptions(service), ["POST"])  # type: ignore[arg-type]
@@ -53,12 +58,12 @@ def create_app(service: Service) -> FastAPI:
     @app.post("/subtitles/{kind}")
     async def subtitles(kind: str, request: Request) -> Response:
         """For the page, which has the words already."""
-        with service.admitted(UPLOAD, request):
+        with service.admitted(UPLOAD, request) as place:
             if kind not in RAW:
                 raise Refusal(404, f"the formats are {', '.join(RAW)}")
-            body = await limited(request, MAX_WORDS_MB, service.limits.idle_seconds).body()
-            async with service.turns:
-                text = await run_in_threadpool(_written, body, kind, service.recognizer.separator)
+            body = await limited(service, place, request, MAX_WORDS_MB).body()
+            async with service.turn(is_long=len(body) > SHORT_BYTES):
+                text = await run_in_threadpool(written, body, kind, service.recognizer.separator)
         return Response(text, media_type=RAW[kind][1], headers=PAGE_HEADERS)
 
     @app.get("/")
@@ -73,13 +78,3 @@ def create_app(service: Service) -> FastAPI:
 
 def _refuse(request: Request, error: Any) -> Response:
     return (error if isinstance(error, Refusal) else Refusal(error.status_code, error.detail)).response()
-
-
-def _written(body: bytes, kind: str, separator: str) -> bytes:
-    try:
-        groups = [[Word(str(text), float(start), float(end), 1) for text, start, end in x] for x in json.loads(body)]
-        if any(len(words) > MAX_SEGMENT_WORDS for words in groups):
-            raise Refusal(413, f"a segment has over {MAX_SEGMENT_WORDS} words")
-        return RAW[kind][0](Transcript.of((Segment.of(words, separator) for words in groups), separator, 0)).encode()
-    except (ValueError, TypeError, OverflowError, RecursionError) as error:
-        raise Refusal(400, "send a JSON list of segments, each a list of [word, start, end]") from error

@@ -41,8 +41,8 @@ class Transcriptions:
         service, request, events = self._service, Request(scope, receive), _Events(send)
         try:
             async with AsyncExitStack() as stack:
-                stack.enter_context(service.admitted(UPLOAD, request))
-                form = await uploads.read_form(service, request)
+                place = stack.enter_context(service.admitted(UPLOAD, request))
+                form = await uploads.read_form(service, place, request)
                 stack.push_async_callback(form.close)
                 stack.enter_context(service.seconds.time())
                 upload, kind, granularities = self._checked(form)
@@ -70,7 +70,8 @@ class Transcriptions:
             message = "timestamp_granularities are word and segment, and need response_format=verbose_json"
             raise Refusal(400, message, "timestamp_granularities")
         own = self._service.recognizer.settings.language
-        asked = [choose_language(name, []) for name in _strings(form, "language") + _strings(form, "languages")]
+        names = _strings(form, "language") + _strings(form, "languages")
+        asked = [own if name == own else choose_language(name, []) for name in names]
         if own not in (None, "und") and asked and own not in asked and None not in asked:
             raise Refusal(400, f"this server's model knows only the language {own!r}", "language")
         return upload, str(kind), granularities or ["segment"]

@@ -2,8 +2,8 @@
 
 import asyncio
 import hmac
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse
 
 from deepspeech.errors import InputError
 from deepspeech.recognize import Recognizer
+from deepspeech.serve.places import Place, Places
 
 MAX_HOTWORD_LETTERS = 50_000
 UPLOAD, STREAM = "upload", "stream"
@@ -45,10 +46,15 @@ class Refusal(Exception):
 class Service:
     def __init__(self, recognizer: Recognizer, limits: Limits, api_key: str | None = None) -> None:
         self.recognizer, self.limits, self.api_key = recognizer, limits, api_key
-        self.turns = asyncio.Semaphore(2 * recognizer.threads)  # so that a long upload does not hold up all others
+        self._turns = asyncio.Semaphore(2 * recognizer.threads)
+        self._long_turns = asyncio.Semaphore(recognizer.threads)
         self.stream_turns = asyncio.Semaphore(recognizer.threads)
         self.closing = asyncio.Event()
-        self.open, self.transcribing = {UPLOAD: 0, STREAM: 0}, 0
+        self.places = {
+            UPLOAD: Places(limits.uploads, limits.idle_seconds),
+            STREAM: Places(limits.streams, limits.idle_seconds),
+        }
+        self.transcribing = 0
 
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -57,8 +63,8 @@ class Service:
         buckets = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300]
         self.seconds = Histogram("deepspeech_upload_seconds", "Time to answer", buckets=buckets, registry=registry)
         gauge = Gauge("deepspeech_open", "Accepted and not finished", ["kind"], registry=registry)
-        for kind in self.open:
-            gauge.labels(kind).set_function(partial(self.open.__getitem__, kind))
+        for kind, places in self.places.items():
+            gauge.labels(kind).set_function(partial(len, places.taken))
 
     def check_key(self, connection: HTTPConnection) -> None:
         given = connection.headers.get("authorization", "").partition(" ")[2]
@@ -68,18 +74,13 @@ class Service:
             raise Refusal(401, "the API key is missing or wrong")
 
     @contextmanager
-    def admitted(self, kind: str, connection: HTTPConnection) -> Iterator[None]:
-        """Hold one of the places for this kind of work, and count how it ends."""
-        status, limit = 500, self.limits.uploads if kind == UPLOAD else self.limits.streams
+    def admitted(self, kind: str, connection: HTTPConnection) -> Iterator[Place]:
+        """Check the key, give a claim to a place for this kind of work, and count how the work ends."""
+        status = 500
         try:
             self.check_key(connection)
-            if self.open[kind] >= limit:
-                raise Refusal(429, f"the server has {limit} {kind}s in hand, which is its limit; try again soon")
-            self.open[kind] += 1
-            try:
-                yield
-            finally:
-                self.open[kind] -= 1
+            with self.places[kind].claim() as place:
+                yield place
             status = 200
         except InputError as error:
             status = 400
@@ -89,6 +90,16 @@ class Service:
             raise
         finally:
             self._results.labels(kind, status).inc()
+
+    def full(self, kind: str) -> Refusal:
+        limit = self.places[kind].limit
+        return Refusal(429, f"the server has {limit} {kind}s in hand, which is its limit; try again soon")
+
+    @asynccontextmanager
+    async def turn(self, is_long: bool) -> AsyncIterator[None]:
+        """A worker for one step of an upload. Long uploads take turns on half of them, so short ones need not wait."""
+        async with self._long_turns if is_long else nullcontext(), self._turns:
+            yield
 
     def recognizer_for(self, hotwords: Sequence[str], nbest: int = 1) -> Recognizer:
         if sum(map(len, hotwords)) > MAX_HOTWORD_LETTERS:

@@ -1,6 +1,5 @@
 """Receiving an upload and transcribing it, within the limits."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Iterator
 from typing import Any
 
@@ -16,27 +15,28 @@ from deepspeech.errors import InputError
 from deepspeech.recognize import Recognizer
 from deepspeech.recognize.pipeline import Recording
 from deepspeech.recognize.recognizer import Update
+from deepspeech.serve.places import Place
 from deepspeech.serve.service import UPLOAD, Refusal, Service
 
 MAX_FIELDS, MAX_FIELD_BYTES = 2000, 1 << 13
 HUNG_UP = 499
+SHORT_SECONDS = 30  # of audio; an upload counts as long once more has been read
 
 
-def limited(request: Request, megabytes: float, idle_seconds: float) -> Request:
-    """The request, with a body that is refused once it is too large or too slow."""
+def limited(service: Service, place: Place, request: Request, megabytes: float) -> Request:
+    """The request, with a body that takes a place when it begins, and is refused once it is too large or too slow."""
     left, too_large = megabytes * 1e6, Refusal(413, f"the upload is over the server's limit of {megabytes:g} MB")
     if int(request.headers.get("content-length", 0)) > left:
         raise too_large
 
     async def receive() -> Message:
         nonlocal left
-        try:
-            async with asyncio.timeout(idle_seconds):
-                message = await request.receive()
-        except TimeoutError:
-            raise Refusal(408, f"the upload stalled for {idle_seconds:g} s") from None
+        if (message := await place.receive(request.receive)) is None:
+            raise Refusal(408, "the upload stalled")
         if message["type"] == "http.disconnect":
             raise Refusal(HUNG_UP, "the client hung up")
+        if not place.take():
+            raise service.full(UPLOAD)
         if (left := left - len(message.get("body", b""))) < 0:
             raise too_large
         return message
@@ -44,9 +44,9 @@ def limited(request: Request, megabytes: float, idle_seconds: float) -> Request:
     return Request(request.scope, receive)
 
 
-async def read_form(service: Service, request: Request) -> FormData:
+async def read_form(service: Service, place: Place, request: Request) -> FormData:
     try:
-        request = limited(request, service.limits.upload_mb, service.limits.idle_seconds)
+        request = limited(service, place, request, service.limits.upload_mb)
         return await request.form(max_files=1, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES)
     except HTTPException as error:
         raise Refusal(400, error.detail) from error
@@ -59,25 +59,25 @@ async def read_form(service: Service, request: Request) -> FormData:
 async def transcribe(
     service: Service, recognizer: Recognizer, upload: UploadFile, request: Request
 ) -> AsyncGenerator[Update, None]:
-    """Wait for a turn, and then give each step. The work stops if the client hangs up."""
+    """Give each step, taking a turn for each. The work stops if the client hangs up."""
     # The reply tells of damage. The log must not, since a file's name can be personal.
     reader = Reader(upload.file, name=(upload.filename or "the file")[:200], warns=False)
-    tracks = (_at_most(service.limits.hours, reader, track) for track in reader.tracks())
-    async with service.turns:
-        service.transcribing += 1
-        recognizer.threads = max(service.recognizer.threads // service.transcribing, 1)
-        steps: Any = recognizer.follow([Recording(tracks, reader=reader)])
-        try:
-            while not await request.is_disconnected():
+    read = _Meter(service.limits.hours, reader)
+    service.transcribing += 1
+    recognizer.threads = max(service.recognizer.threads // service.transcribing, 1)
+    steps: Any = recognizer.follow([Recording(map(read.within_limit, reader.tracks()), reader=reader)])
+    try:
+        while not await request.is_disconnected():
+            async with service.turn(is_long=read.seconds > SHORT_SECONDS):
                 update = await run_in_threadpool(_next, steps)
-                yield update
-                if update.transcript:
-                    service.audio.labels(UPLOAD).inc(update.transcript.duration)
-                    return
-            raise Refusal(HUNG_UP, "the client hung up")
-        finally:
-            service.transcribing -= 1
-            await run_in_threadpool(steps.close)  # it waits for the pieces that are running
+            yield update
+            if update.transcript:
+                service.audio.labels(UPLOAD).inc(update.transcript.duration)
+                return
+        raise Refusal(HUNG_UP, "the client hung up")
+    finally:
+        service.transcribing -= 1
+        await run_in_threadpool(steps.close)  # it waits for the pieces that are running
 
 
 def _next(steps: Iterator[Update | InputError]) -> Update:
@@ -86,11 +86,16 @@ def _next(steps: Iterator[Update | InputError]) -> Update:
     return update
 
 
-def _at_most(hours: float, reader: Reader, blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
-    seconds = 0.0
-    for block in blocks:
-        seconds += len(block) / SAMPLE_RATE
-        # A stated length can be an estimate, so it alone refuses only what is well over.
-        if max(seconds, (reader.stated_seconds or 0) / 1.2) > 3600 * hours:
-            raise Refusal(413, f"the recording is over the server's limit of {hours:g} hours")
-        yield block
+class _Meter:
+    """Counts the audio that has been decoded."""
+
+    def __init__(self, hours: float, reader: Reader) -> None:
+        self._hours, self._reader, self.seconds = hours, reader, 0.0
+
+    def within_limit(self, blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+        for block in blocks:
+            self.seconds += len(block) / SAMPLE_RATE
+            # A stated length can be an estimate, so it alone refuses only what is well over.
+            if max(self.seconds, (self._reader.stated_seconds or 0) / 1.2) > 3600 * self._hours:
+                raise Refusal(413, f"the recording is over the server's limit of {self._hours:g} hours")
+            yield block

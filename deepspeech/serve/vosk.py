@@ -10,6 +10,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from deepspeech.errors import InputError
 from deepspeech.recognize import Segment, Stream
+from deepspeech.serve.places import Place
 from deepspeech.serve.service import STREAM, Refusal, Service
 
 DEFAULTS = {"sample_rate": 8000, "words": True, "max_alternatives": 0, "phrase_list": []}  # Vosk's
@@ -22,10 +23,12 @@ async def converse(service: Service, socket: WebSocket) -> None:
     accepted = False
     with suppress(WebSocketDisconnect):
         try:
-            with service.admitted(STREAM, socket), suppress(WebSocketDisconnect):
+            with service.admitted(STREAM, socket) as place, suppress(WebSocketDisconnect):
+                if not place.take():
+                    raise service.full(STREAM)
                 await socket.accept()
                 accepted = True
-                await socket.close(await _Conversation(service, socket).run())
+                await socket.close(await _Conversation(service, place, socket).run())
         except Refusal as refusal:
             if accepted:
                 await socket.close(BAD_MESSAGE, str(refusal).encode()[:MAX_REASON].decode(errors="ignore"))
@@ -34,8 +37,8 @@ async def converse(service: Service, socket: WebSocket) -> None:
 
 
 class _Conversation:
-    def __init__(self, service: Service, socket: WebSocket) -> None:
-        self._service, self._socket = service, socket
+    def __init__(self, service: Service, place: Place, socket: WebSocket) -> None:
+        self._service, self._place, self._socket = service, place, socket
         self._config: dict[str, Any] = dict(DEFAULTS)
         self._stream: Stream | None = None
 
@@ -56,15 +59,13 @@ class _Conversation:
         return GOING_AWAY
 
     async def _receive(self) -> bytes | dict[str, Any] | None:
-        """None if the server is stopping or the client has long been silent."""
-        receiving = asyncio.ensure_future(self._socket.receive())
+        """None if the server is stopping or the client has been silent for too long."""
+        receiving = asyncio.ensure_future(self._place.receive(self._socket.receive))
         stopping = asyncio.ensure_future(self._service.closing.wait())
         try:
-            timeout = self._service.limits.idle_seconds
-            await asyncio.wait([receiving, stopping], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-            if not receiving.done():
+            await asyncio.wait([receiving, stopping], return_when=asyncio.FIRST_COMPLETED)
+            if not receiving.done() or (message := receiving.result()) is None:
                 return None
-            message = receiving.result()
         finally:
             receiving.cancel()
             stopping.cancel()

@@ -1,0 +1,34 @@
+"""Subtitles from the words that the page has collected."""
+
+import json
+import math
+from itertools import pairwise
+from typing import Any
+
+from deepspeech.recognize import Segment, Transcript, Word
+from deepspeech.serve.openai import RAW
+from deepspeech.serve.service import Refusal
+
+MAX_WORDS_MB, MAX_SEGMENT_WORDS = 10, 1000
+SHORT_BYTES = 50_000  # about a quarter of an hour's words
+
+
+def written(body: bytes, kind: str, separator: str) -> bytes:
+    try:
+        segments = [Segment.of(_words(rows), separator) for rows in json.loads(body)]
+        return RAW[kind][0](Transcript.of(segments, separator, 0)).encode()
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise Refusal(400, "send a JSON list of segments, each a list of [word, start, end]") from error
+
+
+def _words(rows: Any) -> list[Word]:
+    """A segment's words, in order and with no overlap, as the cutting into cues expects."""
+    if len(rows) > MAX_SEGMENT_WORDS:
+        raise Refusal(413, f"a segment has over {MAX_SEGMENT_WORDS} words")
+    starts = [float(start) for _, start, _ in rows]
+    words = []
+    for (text, _, end), (start, following) in zip(rows, pairwise([*starts, math.inf]), strict=True):
+        if not (0 <= start <= float(end) < math.inf and start <= following):
+            raise Refusal(400, "the times in a segment must be seconds from 0 that never run backward")
+        words.append(Word(str(text), start, min(float(end), following), 1))
+    return words
