@@ -2,6 +2,7 @@
 
 Each letter of a match in progress earns a boost on credit, which keeps the match in the beam. The
 credit is taken back if the match fails, so only whole phrases change a hypothesis's final score.
+Phrases that nest or overlap each earn their own reward.
 """
 
 from collections import deque
@@ -23,6 +24,8 @@ class Hotwords(NamedTuple):
     after: np.ndarray  # [states, columns]
     credit: np.ndarray  # [states], held while in the state
     reward: np.ndarray  # [states], paid for good on entering it
+    words: np.ndarray  # [states], the whole words of the longest match in progress
+    completed: np.ndarray  # [states], the words of the longest phrase that ends here
     boost: float  # the most that one label can add
 
 
@@ -52,16 +55,21 @@ def build_hotwords(phrases: Sequence[str], labels: Sequence[str], boost: float) 
 
     after = np.zeros((len(children), len(used) + 1), np.int32)
     credit, reward = np.zeros((2, len(children)))
+    letters, words, completed = np.zeros((3, len(children)), np.int32)
     queue = deque([(NO_MATCH, NO_MATCH)])
     while queue:
         state, fallback = queue.popleft()
         after[state] = after[fallback]
         for symbol, child in children[state].items():
-            child_fallback = int(after[state, symbol])
+            suffix = int(after[state, symbol])  # the next longest match
             after[state, symbol] = child
-            queue.append((child, child_fallback))
-            earned = credit[state] + (0 if edge and symbol == column[edge[0]] else boost)
-            credit[child], reward[child] = (0, earned) if child in ends else (earned, reward[child_fallback])
+            queue.append((child, suffix))
+            is_space = bool(edge) and symbol == column[edge[0]]
+            letters[child] = letters[state] + (not is_space)
+            words[child] = words[state] + (not edge or (is_space and child != WORD_START))
+            credit[child] = credit[suffix] + (boost * letters[child] if children[child] else 0)
+            reward[child] = reward[suffix] + (boost * letters[child] if child in ends else 0)
+            completed[child] = words[child] if child in ends else completed[suffix]
     if not edge:
         after[WORD_START] = after[NO_MATCH]
     return Hotwords(
@@ -69,7 +77,9 @@ def build_hotwords(phrases: Sequence[str], labels: Sequence[str], boost: float) 
         frozen(after, np.int32),
         frozen(credit, float),
         frozen(reward, float),
-        float(boost) if phrases else 0.0,
+        frozen(words, np.int32),
+        frozen(completed, np.int32),
+        float(((credit + reward)[after].max(1) - credit).max()),
     )
 
 

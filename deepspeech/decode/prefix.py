@@ -31,6 +31,8 @@ PREFIX = np.dtype(
         ("lm", np.float64),  # the log-probability of the closed words
         ("bonus", np.float64),  # beta for each word begun, and hot word rewards
         ("owed", np.float32),  # back-off weights paid in the open word
+        ("last_lift", np.float32),  # what HOT_WORD_FLOOR adds to the last closed word, if its phrase is completed
+        ("earlier_lift", np.float32),  # likewise for the words before it
         ("state", np.int32),
         ("node", np.int32),
         ("letters", np.int32),  # in the open word
@@ -153,8 +155,39 @@ def _close_word(scorer: Scorer, prefix: Prefix) -> None:
         candidate, after = _word_after(scorer, state, i64(word))
         if candidate > best:
             best, prefix.state = candidate, after
-    prefix.lm += _floored(prefix, prefix.owed + logprob + best)
+    logprob += prefix.owed + best
+    prefix.lm += logprob if logprob > -np.inf else _floored(prefix, logprob)
+    if prefix.hot > WORD_START and logprob > -np.inf:
+        prefix.earlier_lift += prefix.last_lift
+        prefix.last_lift = _floored(prefix, logprob) - logprob
     prefix.node, prefix.letters, prefix.owed = ROOT, 0, 0.0
+
+
+@helper
+def lift(prefix: Prefix) -> float:
+    return prefix.earlier_lift + prefix.last_lift
+
+
+@helper
+def _follow_phrase(scorer: Scorer, prefix: Prefix, label: int) -> None:
+    """Move in the automaton, and take back the lift of words that are no longer in a match."""
+    hotwords, before = scorer.hotwords, prefix.hot
+    prefix.hot = hotwords.after[before, hotwords.column[label]]
+    prefix.bonus += hotwords.reward[prefix.hot]
+    kept = hotwords.words[prefix.hot] - (label == scorer.space or scorer.space < 0)
+    if kept < hotwords.words[before] or prefix.hot <= WORD_START:
+        prefix.earlier_lift = 0.0
+        if kept <= 0:
+            prefix.last_lift = 0.0
+
+
+@helper
+def _complete_phrase(hotwords: Hotwords, prefix: Prefix) -> None:
+    prefix.lm += prefix.last_lift
+    prefix.last_lift = 0.0
+    if hotwords.completed[prefix.hot] == hotwords.words[prefix.hot]:
+        prefix.lm += prefix.earlier_lift
+        prefix.earlier_lift = 0.0
 
 
 @helper
@@ -171,8 +204,7 @@ def extend(scorer: Scorer, prefix: Prefix, label: int) -> None:
     hotwords, lexicon = scorer.hotwords, scorer.lexicon
     credit = estimate = 0.0
     if hotwords.boost:
-        prefix.hot = hotwords.after[prefix.hot, hotwords.column[label]]
-        prefix.bonus += hotwords.reward[prefix.hot]
+        _follow_phrase(scorer, prefix, label)
         credit = hotwords.credit[prefix.hot]
     spells = lexicon.label_starts[label] < lexicon.label_starts[label + 1]
     if spells and (label != scorer.space or scorer.by_character):
@@ -188,6 +220,10 @@ def extend(scorer: Scorer, prefix: Prefix, label: int) -> None:
     elif prefix.letters:
         ahead = _unknown(scorer, prefix) if prefix.node == OUTSIDE else _look_ahead(scorer, prefix)
         estimate = _floored(prefix, prefix.owed + ahead)
+    if hotwords.boost:
+        if hotwords.completed[prefix.hot]:
+            _complete_phrase(hotwords, prefix)
+        estimate += lift(prefix)
     prefix.weight = scorer.alpha * (prefix.lm + estimate) + prefix.bonus + credit
     prefix.last, prefix.text = label, mix(prefix.text, label)
     place = (i64(prefix.state) << 32) + prefix.node

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deepspeech.decode.lexicon import OUTSIDE
-from deepspeech.decode.prefix import Prefix, Scorer, begin, end_sentence, extend
+from deepspeech.decode.prefix import Prefix, Scorer, begin, end_sentence, extend, lift
 from deepspeech.jit import helper, i64, kernel
 
 MAX_CHANGE = 200.0  # the most that one label or frame can move a log-mass, so that none overflows or vanishes
@@ -166,7 +166,7 @@ def _fill_pool(scorer: Scorer, limits: Limits, work: Work, labels: int) -> tuple
                 new.blank, new.voiced, new.fresh = 0.0, paths * probs[label] * _exp(new.weight - prefix.weight), True
             if _mass(new) >= cutoff and _mass(new) > 0.0:
                 # A hot phrase's credit may be taken back, so it must not push the text without it off the beam.
-                credit = scorer.hotwords.credit[new.hot]
+                credit = scorer.hotwords.credit[new.hot] + scorer.alpha * lift(new)
                 cutoff = max(cutoff, _mass(new) * limits.floor * (_exp(-credit) if credit else 1.0))
                 if _admit(work, size, limits.rivals):
                     cutoff = max(cutoff, _offer(work.heap, size, _mass(new)))
@@ -254,10 +254,10 @@ def conclude(scorer: Scorer, work: Work, results: np.ndarray) -> int:
         work.pool[size] = work.beam[i]
         prefix = work.pool[size]
         if prefix.last != scorer.space and scorer.space != NONE:  # "a" and "a " are the same text
-            lm, state = prefix.lm, prefix.state
+            lm, state, held = prefix.lm, prefix.state, lift(prefix)
             extend(scorer, prefix, scorer.space)
             if scorer.by_character:  # there is no word to close, and a sentence does not end in a space
-                prefix.lm, prefix.state = lm, state
+                prefix.lm, prefix.state = lm + (held if scorer.hotwords.completed[prefix.hot] else 0.0), state
         end_sentence(scorer, prefix)
         prefix.blank, prefix.voiced = _mass(prefix) * _exp(prefix.weight - work.beam[i].weight), 0.0
         size += _admit(work, size, len(work.beam))
