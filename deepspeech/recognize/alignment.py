@@ -1,21 +1,45 @@
 """The times of a known text's words, from the network's output for a recording."""
 
+import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 from anyascii import anyascii
 
-from deepspeech.decode import align
+from deepspeech.decode import align_partly
 from deepspeech.errors import InputError
+from deepspeech.files import PathLike, read_lines
 from deepspeech.folder import Settings
 from deepspeech.recognize.acoustic import Heard
-from deepspeech.recognize.transcript import Word
-from deepspeech.text import BLANK, SPACE
+from deepspeech.recognize.transcript import Passage, Segment, Transcript, Word
+from deepspeech.text import BLANK, JOINERS, SPACE
+
+TEXT_FILE = re.compile(r".*\.(txt|text|srt|vtt|textgrid|lab|md|gz|xz|bz2)", re.IGNORECASE)
+CHARACTER = re.compile(rf"\S['{JOINERS}]*")  # with the marks that mean nothing alone
 
 
-def align_words(pieces: Sequence[Heard], text: str, settings: Settings) -> list[list[Word]]:
-    """The words of normalized text, grouped by the piece that each starts in."""
+def known_text(text: PathLike) -> str:
+    """The words in a string, or in the text or subtitle file that a path object names.
+
+    A string is never opened, since it may come from someone who should not read this computer's files.
+    """
+    from deepspeech.data.subtitles import spoken_text
+
+    if isinstance(text, os.PathLike):
+        return spoken_text("".join(read_lines(Path(text))))
+    if not isinstance(text, str):
+        raise InputError(f"the text must be a string or a Path, not {type(text).__name__}")
+    if TEXT_FILE.fullmatch(text) or (re.search(r"[./\\]", text) and os.path.isfile(text)):  # noqa: PTH113
+        raise InputError(f"{text}: this is a file's name, not words; to read the file, pass it as a pathlib.Path")
+    return spoken_text(text)
+
+
+def align_text(pieces: Sequence[Heard], text: str, settings: Settings, duration: float) -> Transcript:
+    """The spoken words of normalized text, with a segment for each piece that some start in."""
     labels, step = settings.labels, settings.frame_seconds
     seam = np.array([[0 if label in (BLANK, SPACE) else -np.inf for label in labels]], np.float32)
     log_probs, times = [seam[:0]], [np.zeros((0, 3))]
@@ -28,18 +52,30 @@ def align_words(pieces: Sequence[Heard], text: str, settings: Settings) -> list[
     starts, ends, numbers = np.concatenate(times).T
 
     letters = set("".join(labels).lower())
-    words = text.split() if SPACE in labels else list(text.replace(SPACE, ""))
-    spelled = [word if letters.issuperset(word) else _transliterated(word, letters) for word in words]
+    separator, words = (SPACE, text.split()) if SPACE in labels else ("", CHARACTER.findall(text))
+    spans, skipped = align_partly(np.concatenate(log_probs), labels, [_spelled(word, letters) for word in words])
     groups: list[list[Word]] = [[] for _ in pieces]
-    for word, span in zip(words, align(np.concatenate(log_probs), labels, SPACE.join(spelled)), strict=True):
-        groups[int(numbers[span.start])].append(
-            Word.rounded(word, starts[span.start], ends[span.end - 1], span.confidence)
-        )
-    return groups
+    unspoken, time = [], 0.0
+    for is_unspoken, run in groupby(zip(words, spans, strict=True), lambda pair: pair[1] is None):
+        if is_unspoken:
+            unspoken.append(Passage(separator.join(word for word, _ in run), time))
+            continue
+        for word, span in run:
+            assert span
+            group = groups[int(numbers[span.start])]
+            group.append(Word.rounded(word, starts[span.start], ends[span.end - 1], span.confidence))
+            time = group[-1].end
+    untranscribed = tuple((round(float(starts[first]), 3), round(float(ends[stop - 1]), 3)) for first, stop in skipped)
+    transcript = Transcript.of((Segment.of(group, separator) for group in groups), separator, duration)
+    return replace(transcript, untranscribed=untranscribed, unspoken=tuple(unspoken))
 
 
-def _transliterated(word: str, letters: set[str]) -> str:
+def _spelled(word: str, letters: set[str]) -> str:
+    """The word in the model's letters: as it is, without its apostrophes and joiners, or transliterated."""
+    if letters.issuperset(word):
+        return word
     latin = re.sub("[^a-z]", "", anyascii(word).lower()) or "a"  # a number still takes some time to say
-    if not letters.issuperset(latin + SPACE):
-        raise InputError(f"the model's alphabet cannot write {word!r}")
-    return latin
+    for spelling in (re.sub(f"['{JOINERS}]", "", word), latin):
+        if spelling and letters.issuperset(spelling):
+            return spelling
+    raise InputError(f"the model's alphabet cannot write {word!r}")

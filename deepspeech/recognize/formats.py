@@ -22,7 +22,10 @@ def as_txt(transcript: Transcript) -> str:
 def as_json(transcript: Transcript, **more: str) -> str:
     segments = list(map(segment_fields, transcript.segments))
     fields = {"text": transcript.text, "segments": segments, "duration": transcript.duration}
-    return json.dumps(more | fields | ({"lost": transcript.lost} if transcript.lost else {}), ensure_ascii=False) + "\n"
+    unspoken = list(map(vars, transcript.unspoken))
+    optional = {"lost": transcript.lost, "untranscribed": transcript.untranscribed, "unspoken": unspoken}
+    fields |= {name: value for name, value in optional.items() if value}
+    return json.dumps(more | fields, ensure_ascii=False) + "\n"
 
 
 def segment_fields(segment: Segment) -> dict[str, Any]:

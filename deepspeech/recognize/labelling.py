@@ -1,7 +1,9 @@
 """Making utterances out of long recordings, with a model's transcript or with a known one."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import groupby, pairwise
 from statistics import fmean, median
 
 from deepspeech.data.checks import Rules
@@ -16,22 +18,26 @@ from deepspeech.text import normalize
 
 MARGIN = 0.3  # seconds of the pause kept on each side
 LONGEST_PAUSE = 2.0  # seconds inside an utterance
+QUOTED = 60  # characters from each end of a passage, in a message
 DOUBTFUL, UNRELATED = 0.5, 0.1  # alignment confidence: relative to the recording's median, and outright
 
 
 def cut_up(
     transcript: Transcript, whole: Utterance, separator: str, max_seconds: float
 ) -> Iterator[tuple[Utterance, Sequence[Word]]]:
-    """Spans of `whole` that meet in the pauses between its words."""
+    """Spans of `whole` that meet in the pauses between its words, and hold no untranscribed speech."""
 
     def fits(words: Sequence[Word]) -> bool:
         pauses = (words[i].start - words[i - 1].end for i in range(1, len(words)))
         return words[-1].end - words[0].start + 2 * MARGIN <= max_seconds and max(pauses) <= LONGEST_PAUSE
 
-    parts = list(split_at_pauses(transcript.words, fits))
-    middles = [(parts[i - 1][-1].end + parts[i][0].start) / 2 for i in range(1, len(parts))]
-    for words, earliest, latest in zip(parts, [0, *middles], [*middles, transcript.duration], strict=False):
-        start, end = max(words[0].start - MARGIN, earliest), min(words[-1].end + MARGIN, latest)
+    runs = groupby(transcript.words, lambda word: bisect(transcript.untranscribed, (word.start,)))
+    parts = [part for _, run in runs for part in split_at_pauses(list(run), fits)]
+    speech = sorted([*transcript.untranscribed, *((part[0].start, part[-1].end) for part in parts)])
+    edges = [0, *((before[1] + after[0]) / 2 for before, after in pairwise(speech)), transcript.duration]
+    for words in parts:
+        at = bisect_left(speech, (words[0].start, words[-1].end))
+        start, end = max(words[0].start - MARGIN, edges[at]), min(words[-1].end + MARGIN, edges[at + 1])
         text = separator.join(word.text for word in words)
         yield whole._replace(text=text, offset=(whole.offset or 0) + start, duration=end - start), words
 
@@ -39,7 +45,10 @@ def cut_up(
 def cut_long_rows(
     rows: Sequence[Utterance], sounds: Sequence[Sound], rules: Rules, open_recognizer: Callable[[], Recognizer]
 ) -> tuple[list[Utterance], list[Sound]]:
-    """Replace each row that is too long by its utterances. Those that align badly get a `problem`."""
+    """Replace each row that is too long by its utterances.
+
+    Those that align badly get a `problem`, and so do rows that stand for untranscribed speech and unspoken text.
+    """
     recognizer, reader, pairs = cache(open_recognizer), ClipReader(), []
     for row, sound in tracked(zip(rows, sounds, strict=True), len(rows), "Cutting"):
         if sound.problem or sound.seconds <= rules.max_seconds or not (text := normalize(row.text, rules.language)):
@@ -48,16 +57,31 @@ def cut_long_rows(
         model = recognizer()
         try:
             source = row.audio if row.offset is None else reader.read(row)
-            parts = list(cut_up(model.align_normalized(source, text), row, model.separator, 0.75 * rules.max_seconds))
+            aligned = model.align_normalized(source, text)
+            if not aligned.words:
+                raise InputError("the audio does not seem to say any of its text")
         except InputError as error:
             pairs.append((row._replace(problem=f"it cannot be cut up: {error}"), sound))
             continue
+        parts = list(cut_up(aligned, row, model.separator, 0.75 * rules.max_seconds))
         least = max(DOUBTFUL * median(confidence(words) for _, words in parts), UNRELATED)
         for number, (part, words) in enumerate(parts):
             if confidence(words) < least:
                 part = part._replace(problem=f"the audio at {part.offset:.1f} s does not seem to say {part.text!r}")
             pairs.append((part, Sound(part.duration or 0, hash((sound.identity, number)))))
+        pairs += [(row._replace(problem=problem), sound) for problem in mismatches(aligned, row.offset or 0)]
     return [row for row, _ in pairs], [sound for _, sound in pairs]
+
+
+def mismatches(aligned: Transcript, offset: float = 0) -> Iterator[str]:
+    """A sentence for each thing that an alignment skipped, in audio that begins at `offset` seconds."""
+    for start, end in aligned.untranscribed:
+        yield f"the text lacks the speech from {offset + start:.1f} to {offset + end:.1f} s"
+    for passage in aligned.unspoken:
+        text = passage.text
+        if len(text) > 2 * QUOTED:
+            text = f"{text[:QUOTED]} ... {text[-QUOTED:]}"
+        yield f"the audio after {offset + passage.time:.1f} s does not seem to say {text!r}"
 
 
 def confidence(words: Sequence[Word]) -> float:

@@ -18,11 +18,10 @@ from deepspeech.files import PathLike
 from deepspeech.folder import lm_file
 from deepspeech.parallel import available_cores
 from deepspeech.recognize.acoustic import Heard
-from deepspeech.recognize.alignment import align_words
+from deepspeech.recognize.alignment import align_text, known_text
 from deepspeech.recognize.backends import open_model
 from deepspeech.recognize.ensemble import Ensemble
 from deepspeech.recognize.pipeline import Recording, run_pipeline
-from deepspeech.recognize.stray import without_strays
 from deepspeech.recognize.stream import Stream
 from deepspeech.recognize.transcript import Alternative, Segment, Transcript, Word
 from deepspeech.text import SPACE, choose_language, normalize
@@ -82,7 +81,7 @@ class Recognizer:
         self.lm_path = self._find_lm(lm)
         if self.lm_path is None and (alpha is not None or beta is not None):
             raise InputError("alpha and beta weigh a language model, and none is in use")
-        if self.folder and self.lm_path == self.folder.lm_path:  # tuned weights hold for that file only
+        if self.folder and _is_same_file(self.lm_path, self.folder.lm_path):  # tuned weights hold for that file only
             alpha = self.folder.settings.alpha if alpha is None else alpha
             beta = self.folder.settings.beta if beta is None else beta
         given: dict[str, Any] = {"beam": beam, "alpha": alpha, "beta": beta, "hotword_boost": hotword_boost}
@@ -176,17 +175,18 @@ class Recognizer:
         """Load or compile the search now, so that the first audio does not wait for it."""
         self.decoder.decode(np.zeros((1, len(self.settings.labels))))
 
-    def align(self, source: Source, text: str, sample_rate: int | None = None) -> Transcript:
-        """Find where each word of a known text is spoken. Words outside the alphabet go by their transliteration."""
-        if not isinstance(text, str):
-            raise InputError(f"the text must be a string, not {type(text).__name__}")
-        return self.align_normalized(source, self.normalize(text), sample_rate)
+    def align(self, source: Source, text: PathLike, sample_rate: int | None = None) -> Transcript:
+        """Find where each word of a known text is spoken. `text` is the words, or a `Path` to a file of them.
+
+        Words outside the alphabet go by their transliteration. The result's `untranscribed` has the speech
+        that the text lacks, and its `unspoken` the text that the audio lacks.
+        """
+        return self.align_normalized(source, self.normalize(known_text(text)), sample_rate)
 
     def align_normalized(self, source: Source, text: str, sample_rate: int | None = None) -> Transcript:
         """`align`, for text that its own language's rules have normalized, which may not be the model's."""
         pieces, duration = _whole(*self.scan([Recording.of(Reader(source, sample_rate))], lambda heard: heard))
-        segments = (Segment.of(words, self.separator) for words in align_words(pieces, text, self.settings))
-        return Transcript.of(segments, self.separator, duration)
+        return align_text(pieces, text, self.settings, duration)
 
     def scan(
         self, recordings: Iterable[Recording], finish: Callable[[Heard], Result]
@@ -206,7 +206,6 @@ class Recognizer:
 
         def segment(hypothesis: Hypothesis) -> Segment:
             words = [Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in hypothesis.words]
-            words = without_strays(words, heard.start, heard.end)
             kept = [word for word in words if heard.keep[0] <= (word.start + word.end) / 2 < heard.keep[1]]
             return Segment.of(kept, self.separator, heard.channel)
 
@@ -220,6 +219,13 @@ class Recognizer:
             distinct.setdefault(alternative.segment.text, alternative)
         alternatives = tuple(distinct.values())
         return replace(alternatives[0].segment, alternatives=alternatives)
+
+
+def _is_same_file(one: Path | None, other: Path | None) -> bool:
+    try:
+        return one.samefile(other) if one and other else one == other
+    except OSError:  # loading it will name the cause
+        return False
 
 
 def _whole(outcome: Result | InputError) -> Result:

@@ -12,7 +12,7 @@ import numpy as np
 from deepspeech.audio.samples import SAMPLE_RATE, array_blocks, check_rate, mono, resampler
 from deepspeech.errors import InputError
 from deepspeech.recognize.acoustic import Acoustic, Heard
-from deepspeech.recognize.segmenter import SHORTEST, TICK, Piece, sounding
+from deepspeech.recognize.segmenter import LONGEST_SECONDS, SHORTEST, TICK, Piece, sounding, without_padding
 from deepspeech.recognize.transcript import Segment
 from deepspeech.text import BLANK, SPACE
 
@@ -29,13 +29,17 @@ Decode = Callable[[Heard], Segment]
 class Stream:
     """One source of live audio, for one thread at a time. `Recognizer.stream` makes it."""
 
-    def __init__(self, acoustic: Acoustic, draft: Decode, final: Decode, sample_rate: int) -> None:
+    def __init__(
+        self, acoustic: Acoustic, draft: Decode, final: Decode, sample_rate: int, longest: float = LONGEST_SECONDS
+    ) -> None:
+        """The network gets no more than `longest` seconds at once, or about 11 if that is more."""
         check_rate(sample_rate)
         self._acoustic, self._draft, self._final, self._rate = acoustic, draft, final, int(sample_rate)
         self._resampler = None if sample_rate == SAMPLE_RATE else resampler(self._rate)
         labels, self._frame = acoustic.settings.labels, round(acoustic.settings.frame_seconds * SAMPLE_RATE)
         self._is_letter = np.array([label not in (BLANK, SPACE) for label in labels])
         self._silence = np.array([0 if label == BLANK else -100 for label in labels], np.float32)
+        self._longest = max(min(LONGEST, longest - CONTEXT - CATCH_UP), WINDOW)  # seconds, of a segment
         self._odd_byte = b""
         # Positions are in the network's frames, from the start of the stream.
         self._samples, self._held_from = np.zeros(0, np.float32), 0
@@ -121,7 +125,7 @@ class Stream:
         if gaps.max() >= pause:
             last = np.flatnonzero(gaps >= pause)[-1]
             return self._close(int(letters[last]) + pause // 2)
-        if len(self._outputs) >= self._frames(LONGEST):
+        if len(self._outputs) >= self._frames(self._longest):
             gaps[letters > self._run_until - self._frames(REDONE)] = 0  # those can still change
             widest = int(np.argmax(gaps * (letters > self._open_from + len(self._outputs) // 2)))
             return self._close(int(letters[widest] + (gaps[widest] + 1) // 2) if widest else self._run_until)
@@ -134,7 +138,7 @@ class Stream:
             follows_speech = letters[0] - self._spoke_until < self._frames(CONTEXT / 2)
             start = self._held_from if follows_speech else self._open_from
             keep = (self._open_from * self._frame, math.inf if is_end else cut * self._frame)
-            piece = Piece(start * self._frame, self._span(start, self._run_until), keep)
+            piece = without_padding(Piece(start * self._frame, self._span(start, self._run_until), keep))
             if len(piece.samples) >= SHORTEST * TICK:
                 segments.append(self._final(Heard.of(piece, self._acoustic(piece.samples))))
             self._spoke_until = cut

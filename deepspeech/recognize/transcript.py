@@ -38,11 +38,21 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class Passage:
+    """Words of a known text that were not spoken."""
+
+    text: str
+    time: float  # where they would have come
+
+
+@dataclass(frozen=True)
 class Transcript:
     text: str
     segments: tuple[Segment, ...]
     duration: float
     lost: tuple[tuple[float, float], ...] = ()  # where the file is damaged: from and to
+    untranscribed: tuple[tuple[float, float], ...] = ()  # in an alignment, speech that the text lacks: from and to
+    unspoken: tuple[Passage, ...] = ()  # in an alignment
 
     @staticmethod
     def of(segments: Iterable[Segment], separator: str, duration: float) -> "Transcript":

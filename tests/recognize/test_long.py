@@ -4,11 +4,10 @@ import json
 import numpy as np
 import pytest
 
-from deepspeech import Recognizer, Word
+from deepspeech import Recognizer
 from deepspeech.folder import BUNDLED, ModelFolder
 from deepspeech.recognize import pipeline, torch_backend
 from deepspeech.recognize.segmenter import WHOLE, find_pieces
-from deepspeech.recognize.stray import without_strays
 from tests.helpers import EXAMPLE, OPENING, RATE, repeated, tone, write_wav
 
 
@@ -61,14 +60,3 @@ def test_music_and_changing_noise_give_no_words(recognizer, speech):
     assert [recognizer.transcribe(sound).text for sound in (melody, gusts)] == ["", ""]
     interlude = melody[: 40 * RATE] * speech.std() / melody.std()
     assert recognizer.transcribe(np.concatenate([interlude, speech, interlude])).text.count("river") == 1
-
-
-def test_only_thin_and_doubtful_runs_are_strays():
-    def run(start, count, confidence):
-        return [Word("a", start + 0.3 * i, start + 0.3 * i + 0.2, confidence) for i in range(count)]
-
-    sure, mumbled, lone = run(0, 3, 0.9), run(3, 12, 0.1), run(9, 2, 0.1)
-    assert without_strays(sure + mumbled + lone, 0, 10) == sure + mumbled
-    assert without_strays(sure + mumbled + lone, 0, 30) == sure
-    assert without_strays(run(0, 1, 0.1), 0, 2) == run(0, 1, 0.1)
-    assert without_strays(run(60, 1, 0.1), 60, 62) == []
