@@ -2,8 +2,7 @@
 
 import html
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html.entities import html5
 
 REFERENCE = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|nbsp;?|[A-Za-z][A-Za-z0-9]{1,31};)")
@@ -54,13 +53,21 @@ def without_markup(text: str, symbols: str = "") -> str:
     return text
 
 
-def without_speaker_labels(lines: Sequence[str]) -> list[str]:
-    """Drop the labels that only the whole transcript shows to be such: "Mary:" where names open line after line."""
-    found = [match["name"] for line in lines if (match := LABEL.match(line)) and _is_name(match["name"])]
-    counts, total = Counter(found), sum(bool(line.strip()) for line in lines)
-    if len(found) < 2 or (len(found) < total and (4 * len(found) < total or 2 * len(counts) > len(found))):
-        return list(lines)
-    return [LABEL.sub(lambda match: "" if match["name"] in counts else match[0], line).lstrip() for line in lines]
+def without_speaker_labels(lines: Sequence[str], speakers: Iterable[str] = ()) -> list[str]:
+    """Drop the labels that only the whole transcript shows to be such.
+
+    "Mary:" is one if names open line after line, or if she is one of the `speakers`.
+    """
+    marked = [i for i, line in enumerate(lines) if ":" in line or "：" in line]
+    found = [match["name"] for i in marked if (match := LABEL.match(lines[i])) and _is_name(match["name"])]
+    total, names = sum(bool(line.strip()) for line in lines), {speaker.casefold() for speaker in speakers}
+    if len(found) > 1 and (len(found) == total or (4 * len(found) >= total and 2 * len(set(found)) <= len(found))):
+        names.update(map(str.casefold, found))
+    kept = list(lines)
+    for i in marked:
+        text = LABEL.sub(lambda match: "" if match["name"].casefold() in names else match[0], lines[i])
+        kept[i] = text if text == lines[i] else text.lstrip()
+    return kept
 
 
 def _character(match: re.Match[str]) -> str:

@@ -1,18 +1,19 @@
 """Which rows can be trained on. `data check` and training share these rules."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from deepspeech.data.sounds import Sound
 from deepspeech.data.utterance import Utterance
-from deepspeech.errors import InputError
-from deepspeech.files import read_lines, replacing
-from deepspeech.text import BLANK, DIGIT, JOINERS, SPACE, UNSPACED, as_cell, choose_language, frames_needed, normalize
+from deepspeech.files import replacing
+from deepspeech.text import DIGIT, SPACE, UNSPACED, as_cell, choose_language, frames_needed, normalize, symbols_in
 
 MAX_SECONDS, MIN_SECONDS = 40.0, 0.1
 FRAME_SECONDS = 0.02  # of `compact` and `paper`; training passes its network's own
 LANGUAGE_SAMPLE = 2000  # rows
+_symbols_in = lru_cache(16)(symbols_in)
 
 
 class Rules(NamedTuple):
@@ -21,23 +22,20 @@ class Rules(NamedTuple):
     max_seconds: float = MAX_SECONDS
     frame_seconds: float = FRAME_SECONDS
 
+    @property
+    def symbols(self) -> str:
+        return _symbols_in(self.letters or frozenset(), self.language)
+
+    def normalize(self, text: str) -> str:
+        return normalize(text, self.language, self.symbols)
+
     def clean(self, text: str) -> str:
-        text = normalize(text, self.language)
+        text = self.normalize(text)
         return text.replace(SPACE, "") if self.language in UNSPACED else text
 
 
 def language_of(utterances: Sequence[Utterance], language: str) -> str | None:
     return choose_language(language, (row.text for row in utterances[:: 1 + len(utterances) // LANGUAGE_SAMPLE]))
-
-
-def read_alphabet(path: Path) -> list[str]:
-    """The labels for a file of characters, in any layout, with # comments. The blank and the space are implied."""
-    text = "".join(line for line in read_lines(path) if not line.startswith("#"))
-    letters = set(normalize(text).replace(SPACE, "")) | ({"'"} if {"'", "’"} & set(text) else set())
-    letters |= set(JOINERS) & set(text)
-    if not letters:
-        raise InputError(f"{path}: the alphabet has no letters")
-    return [BLANK, *sorted({SPACE, *letters})]
 
 
 def find_problems(
@@ -51,7 +49,8 @@ def find_problems(
     first_with: dict[int, int] = {}
     problems = {}
     for i, (utterance, sound) in enumerate(zip(utterances, sounds, strict=True)):
-        if problem := utterance.problem or sound.problem or _mismatch(rules.clean(utterance.text), sound, rules):
+        problem = utterance.problem or sound.problem or _shortfall(utterance, sound)
+        if problem := problem or _mismatch(rules.clean(utterance.text), sound, rules):
             problems[i] = problem
         elif sound.identity in validation:
             problems[i] = f"the same audio is in the validation set, at {validation[sound.identity]}"
@@ -64,6 +63,13 @@ def write_problems(path: Path, problems: Iterable[tuple[Utterance, str]]) -> Non
     lines = ["row\treason\n", *(f"{as_cell(row.place)}\t{as_cell(problem)}\n" for row, problem in problems)]
     with replacing(path) as file:
         file.write("".join(lines).encode(errors="backslashreplace"))
+
+
+def _shortfall(row: Utterance, sound: Sound) -> str:
+    stated = row.stated_seconds if row.offset is None else None
+    if stated and 1.2 * sound.seconds + 1 < stated < 100 * sound.seconds:  # beyond that, it is in milliseconds
+        return f"{row.audio}: the row gives a duration of {stated:g} s, but the audio ends at {sound.seconds:.1f} s"
+    return ""
 
 
 def _mismatch(text: str, sound: Sound, rules: Rules) -> str:

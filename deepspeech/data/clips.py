@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -27,10 +27,10 @@ class ClipReader:
         if utterance.problem:
             raise InputError(utterance.problem)
         if utterance.offset is None:
-            return audio.read_blocks(utterance.audio, strict=self._strict)
+            return self._whole(utterance)
         start, cursor = round(utterance.offset * SAMPLE_RATE), self._cursor
-        if cursor is None or cursor.reader.name != utterance.audio or start < cursor.start:
-            cursor = self._cursor = _Cursor(utterance.audio)
+        if cursor is None or cursor.source != (utterance.audio, utterance.channel) or start < cursor.start:
+            cursor = self._cursor = _Cursor(utterance.audio, utterance.channel)
         asked = utterance.offset + (math.inf if utterance.duration is None else utterance.duration)
         samples = cursor.read(start, asked * SAMPLE_RATE)
         end = utterance.offset + span_seconds(utterance, cursor.stop / SAMPLE_RATE)
@@ -38,9 +38,18 @@ class ClipReader:
             loss = f"{utterance.audio}: {audio.describe_loss(lost)}"
             if not self._strict:
                 log.warning("%s", loss)
-            elif cursor.reader.damaged:
+            elif cursor.reader.damaged or _is_cut_short(lost, cursor.stop):
                 raise InputError(loss)
         return [samples[: round(end * SAMPLE_RATE) - start]]
+
+    def _whole(self, utterance: Utterance) -> Iterator[np.ndarray]:
+        reader, length = audio.Reader(utterance.audio, strict=self._strict, channel=utterance.channel), 0
+        for track in reader.tracks():
+            for block in track:
+                length += len(block)
+                yield block
+        if self._strict and _is_cut_short(reader.lost, length):
+            raise InputError(f"{utterance.audio}: {audio.describe_loss(reader.lost)}")
 
     def read(self, utterance: Utterance) -> np.ndarray:
         return np.concatenate([np.zeros(0, np.float32), *self.blocks(utterance)])
@@ -49,8 +58,8 @@ class ClipReader:
 class _Cursor:
     """Moves forward through a recording, and holds only its samples from `start` to `stop`."""
 
-    def __init__(self, path: str) -> None:
-        self.reader, self.start, self.stop = audio.Reader(path), 0, 0
+    def __init__(self, path: str, channel: int | None) -> None:
+        self.source, self.reader, self.start, self.stop = (path, channel), audio.Reader(path, channel=channel), 0, 0
         self._tracks, self._held = self.reader.tracks(), deque[np.ndarray]()
         self._blocks: audio.Track | None = None
         self._error: InputError | None = None
@@ -75,8 +84,14 @@ class _Cursor:
         raise self._error
 
 
+def _is_cut_short(lost: Sequence[tuple[float, float]], samples: int) -> bool:
+    """Whether the file ends before its header says. A gap inside it may be a pause that a recorder left out."""
+    return any(end > samples / SAMPLE_RATE + OVERRUN for _, end in lost)
+
+
 def reading_order(utterances: Sequence[Utterance]) -> list[int]:
-    return sorted(range(len(utterances)), key=lambda i: (utterances[i].audio, utterances[i].offset or 0))
+    places = [(row.audio, row.channel or 0, row.offset or 0) for row in utterances]
+    return sorted(range(len(utterances)), key=places.__getitem__)
 
 
 def span_seconds(utterance: Utterance, recording_seconds: float) -> float:

@@ -8,7 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from deepspeech.data.rows import RowMaker, check_times, match_fields
+from deepspeech.data.columns import check_times, match_fields
+from deepspeech.data.rows import RowMaker
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors, read_lines, replacing
@@ -19,9 +20,12 @@ DOCUMENT = re.compile(r'"samples"\s*:\s*\[|"root_path"')
 def read_json(path: Path) -> Iterator[Utterance]:
     first = next((line.strip() for line in read_lines(path) if line.strip()), "")
     if first.startswith("[") or first == "{" or DOCUMENT.search(first):
-        yield from _read_document(path)
-        return
+        return _read_document(path)
     rows = RowMaker(path)
+    return rows.finish(_read_lines(path, rows))
+
+
+def _read_lines(path: Path, rows: RowMaker) -> Iterator[Utterance]:
     for number, line in enumerate(read_lines(path), 1):
         if not line.isspace():
             try:
@@ -44,8 +48,8 @@ def _read_document(path: Path) -> Iterator[Utterance]:
     with naming_errors(f"{path}: root_path"):
         rows = RowMaker(path, root if not (path.parent / root).is_dir() and root.is_dir() else path.parent / root)
     samples = document.get("samples", [document])
-    for number, entry in enumerate(samples if isinstance(samples, list) else [samples], 1):
-        yield _utterance(rows, number, entry)
+    entries = enumerate(samples if isinstance(samples, list) else [samples], 1)
+    return rows.finish(_utterance(rows, number, entry) for number, entry in entries)
 
 
 @lru_cache(64)
@@ -79,6 +83,7 @@ def write_jsonl(utterances: Iterable[Utterance], path: Path) -> int:
                 "audio_filepath": relative(row.audio),
                 "offset": None if row.offset is None else round(row.offset, 3),
                 "duration": None if row.duration is None else round(row.duration, 3),
+                "channel": row.channel,
                 "text": row.text,
                 "speaker": row.speaker or None,
                 "model_labelled": row.labelled_by or None,

@@ -9,13 +9,17 @@ from deepspeech.files import read_lines
 
 
 def read_kaldi(folder: Path) -> Iterator[Utterance]:
+    rows = RowMaker(folder / "text")
+    return rows.finish(_rows(folder, rows))
+
+
+def _rows(folder: Path, rows: RowMaker) -> Iterator[Utterance]:
     recordings, segments, speakers = (
         {key: value for _, key, value in keyed_lines(folder / name)} if (folder / name).exists() else {}
         for name in ("wav.scp", "segments", "utt2spk")
     )
-    rows = RowMaker(folder / "text")
     for number, key, text in keyed_lines(folder / "text"):
-        recording, start, end, *_ = [*segments.get(key, key).split(), None, None, None]
+        recording, start, end, channel, *_ = [*segments.get(key, key).split(), None, None, None, None]
         audio = recordings.get(recording or "")
         if audio is None:
             yield rows.bad(
@@ -26,7 +30,7 @@ def read_kaldi(folder: Path) -> Iterator[Utterance]:
                 number, f"wav.scp gives a command for {recording}, and commands are never run; name the file"
             )
         else:
-            times = {"offset": start, "end": None if end == "-1" else end}
+            times = {"offset": start, "channel_from_0": channel} | ({} if end == "-1" else {"end": end})
             yield rows.make(number, {"audio": audio, "text": text, "speaker": speakers.get(key), **times})
 
 

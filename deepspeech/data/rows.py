@@ -1,87 +1,41 @@
-"""What the readers share: reading text, and making an utterance from named fields."""
+"""What the readers share: reading text, and making utterances from named fields."""
 
 import math
-import os
 import re
-import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from deepspeech.data.paths import choose_root, locate
+from deepspeech.data.subtitles import spoken_text
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import read_lines
 
-# The names that each field goes by, without case, spaces or punctuation. Earlier ones win.
-NAMES = {
-    "audio": "audiofilepath wavfilename wavpath audiopath audiofile audiofilename path filepath filename file "
-    "audio wav wavfile recording clip",
-    "text": "text transcript transcription sentence normalizedtext",
-    "text_path": "transcriptpath textfilepath",
-    "speaker": "speaker speakerid speakername clientid spk",
-    "offset": "offset start starttime starts startsec startseconds begin begintime",
-    "duration": "duration durations durationsec durationseconds",
-    "end": "end endtime ends endsec endseconds stop stoptime",
-    "labelled_by": "modellabelled",
-}
 GROUPING = re.compile(r"(?<=\d)[\s,.'](?=\d{3}[.,]\d)")  # as in 1,200.5 and 1 200,5
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
-NO_FILE_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # JSON can write these, and open() raises on them
-UNIT = re.compile(r"[(\[](s|sec|seconds)[)\]]")
-
-
-def match_fields(names: list[str]) -> dict[str, int]:
-    """Where each known field stands among a header's names."""
-    plain = [re.sub(r"[\W_]", "", UNIT.sub("", name.lower())) for name in names]
-    found = {
-        field: [plain.index(name) for name in aliases.split() if name in plain] for field, aliases in NAMES.items()
-    }
-    return {field: columns[0] for field, columns in found.items() if columns}
-
-
-def check_times(names: list[str], fields: dict[str, int], place: str) -> None:
-    """Ignoring a column of times would pair each text with its whole recording."""
-    if "offset" in fields and {"end", "duration"} & fields.keys():
-        return
-    missing = "end|stop|duration|dur" if "offset" in fields else "start|begin|offset"
-    for at, name in enumerate(names):
-        if at not in fields.values() and re.match(rf"\s*({missing})(time)?(ms)?(?![a-z])", name.lower()):
-            raise InputError(f"{place}: the unit of {name!r} is not known; give seconds, under the names start and end")
+NAME = re.compile(r"(?!(nan|n/?a|null|none)$)[^\W\d_]", re.IGNORECASE)  # from and to may be people or languages
+CHANNEL_NUMBER = re.compile(r"(?:ch(?:annel)?[ _]?)?\[?([0-9]{1,2})(?:[.,]0+)?\]?")
+CHANNEL_NAMES = {"a": 1, "l": 1, "left": 1, "b": 2, "r": 2, "right": 2}
+ALL_CHANNELS = ("", "mono", "stereo", "both", "all", "mix", "average")
 
 
 def read_transcript(path: Path) -> tuple[str, str]:
     """A text file's words, or else why it has none."""
     try:
-        return " ".join("".join(read_lines(path)).split()), ""
+        return " ".join(spoken_text("".join(read_lines(path))).split()), ""
     except InputError as error:
         return "", str(error)
 
 
 class RowMaker:
-    """Makes the utterances of one file, whose relative paths start from `root`."""
+    """Makes the utterances of one file, whose relative paths start from `root`. They are whole after `finish`."""
 
     def __init__(self, source: Path, root: Path | None = None) -> None:
-        self.source, self._speakers = str(source), dict[str, str]()
-        self._roots = [f"{(root or source.parent).absolute()}{os.sep}"]
-        self._roots += [f"{self._roots[0]}{name}{os.sep}" for name in ("clips", "wavs", "audio")] + [
-            f"{Path.cwd()}{os.sep}"
-        ]
-        self._tries = 20
-
-    def locate(self, name: str) -> str:
-        """Paths may also start from a folder of clips, or from the working directory. The first file found decides."""
-        path = name.strip().replace("\\", "/")
-        if not path.startswith("/") and path[1:3] != ":/":
-            if self._tries:
-                found = [root for root in self._roots if os.path.isfile(root + path)]  # noqa: PTH113
-                self._roots, self._tries = (found, 0) if found else (self._roots, self._tries - 1)
-            path = self._roots[0] + path
-        if not path.isprintable():
-            path = NO_FILE_NAME.sub("\ufffd", path)
-        if not path.isascii() and not os.path.exists(path):  # noqa: PTH110
-            # macOS and Windows compose accents differently, and a copied folder keeps its own way.
-            forms = (unicodedata.normalize(form, path) for form in ("NFC", "NFD"))
-            return next(filter(os.path.exists, forms), path)
-        return path
+        self.source, self._root, self._speakers = str(source), root or source.parent, dict[str, str]()
+        # By line, what only the whole file can settle.
+        self._transcripts, self._channels, self._untimed = dict[int, str](), dict[int, str](), set[int]()
 
     def bad(self, line: int, problem: str) -> Utterance:
         return Utterance("", "", self.source, line, problem=problem)
@@ -91,25 +45,82 @@ class RowMaker:
         if not isinstance(audio, str) or not audio.strip() or "\0" in audio:
             return self.bad(line, "the row names no audio file")
         if text is None and isinstance(fields.get("text_path"), str):
-            text, problem = read_transcript(Path(self.locate(fields["text_path"])))
+            text, self._transcripts[line] = "", fields["text_path"]
         if not isinstance(text, str | int):
             text, problem = "", "the row has no text"
         elif SPREADSHEET_ERROR.fullmatch(str(text)):
             problem = f"the text is a spreadsheet's error, {text}"
+        if "from" in fields and not all(NAME.match(_cell(fields[side])) for side in ("from", "to")):
+            fields = fields | {"offset": fields["from"], "end": fields["to"]}
         try:
-            offset, duration = _seconds(fields.get("offset")), fields.get("duration")
-            if (end := _seconds(fields.get("end"))) is not None:
-                offset = offset or 0.0
-                duration = _seconds(end - offset)
-            duration = None if offset is None else _seconds(duration)
+            offset, duration = _span(fields)
         except ValueError as error:
             offset, duration, problem = None, None, str(error)
-        speaker = fields.get("speaker")
-        speaker = "" if speaker is None else str(speaker).strip()
-        speaker, labelled_by = self._speakers.setdefault(speaker, speaker), str(fields.get("labelled_by") or "")
+        if offset is None and "offset" in fields:
+            self._untimed.add(line)
+        if "channel" in fields or "channel_from_0" in fields:
+            self._note_channel(line, fields)
+        speaker, labelled_by = _cell(fields.get("speaker")), _cell(fields.get("labelled_by"))
+        labelled_by = "" if labelled_by.lower() in ("false", "no", "0") else labelled_by
+        speaker, stated = self._speakers.setdefault(speaker, speaker), None
+        if offset is None and audio[-4:].lower() == ".mp3":
+            with suppress(ValueError):
+                stated = _seconds(fields.get("duration"))
         return Utterance(
-            self.locate(audio), str(text), self.source, line, speaker, offset, duration, problem, labelled_by
+            audio, str(text), self.source, line, speaker, offset, duration, problem, labelled_by, None, stated
         )
+
+    def _note_channel(self, line: int, fields: dict[str, Any]) -> None:
+        if (channel := _cell(fields.get("channel")).lower()) not in ALL_CHANNELS:
+            self._channels[line] = channel
+        elif (channel := _cell(fields.get("channel_from_0")).lower()) not in ALL_CHANNELS:
+            self._channels[line], self._channels[0] = channel, "0"  # as if a line 0 named a channel 0
+
+    def finish(self, made: Iterable[Utterance]) -> Iterator[Utterance]:
+        rows = list(made)
+        root = choose_root(self._root, [*(row.audio for row in rows if row.audio), *self._transcripts.values()])
+        channels = _channel_numbers(set(self._channels.values()))
+        timed = {row.audio for row in rows if row.offset is not None} if self._untimed else set()
+        for row in rows:
+            if row.line in self._transcripts:
+                text, problem = read_transcript(Path(locate(root, self._transcripts[row.line])))
+                row = row._replace(text=text, problem=row.problem or problem)
+            if row.line in self._untimed and row.audio in timed and not row.problem:
+                row = row._replace(problem="the row's times are blank, though other rows of its recording have them")
+            if channels and (name := self._channels.get(row.line)):
+                unknown = "" if name in channels else f"the row's channel is {name!r}; give a number, left or right"
+                row = row._replace(channel=channels.get(name), problem=row.problem or unknown)
+            yield Utterance(locate(root, row.audio), *row[1:]) if row.audio else row
+
+
+def _channel_numbers(names: set[str]) -> dict[str, int]:
+    """From 1, unless the file has a channel 0. Empty if the column is about something else, such as broadcasters."""
+    numbers = {name: int(match[1]) for name in names if (match := CHANNEL_NUMBER.fullmatch(name))}
+    shift = int(0 in numbers.values())
+    sides = {name: CHANNEL_NAMES[name] for name in names & CHANNEL_NAMES.keys()}
+    return sides | {name: number + shift for name, number in numbers.items()}
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else str(value).strip()
+
+
+def _span(fields: dict[str, Any]) -> tuple[float | None, float | None]:
+    """The offset and duration. One time of two is an error, where a column or key is there for the other."""
+    if "offset" not in fields and "end" not in fields:
+        return None, None
+    offset, end = _seconds(fields.get("offset")), _seconds(fields.get("end"))
+    has_duration = fields.get("offset") is not None and _cell(fields.get("duration"))
+    if offset is None and "offset" in fields and (end is not None or has_duration):
+        raise ValueError("the row's start is blank; give 0 for the recording's start")
+    if end is not None:
+        return offset or 0.0, _seconds(end - (offset or 0.0))
+    if offset is None:
+        return None, None
+    duration = _seconds(fields.get("duration"))
+    if duration is None and ("end" in fields or fields.get("duration") is not None):  # NeMo's null is "to the end"
+        raise ValueError(f"the row has a start, but its {'end' if 'end' in fields else 'duration'} is blank")
+    return offset, duration
 
 
 def _seconds(value: Any) -> float | None:

@@ -35,7 +35,7 @@ def listen(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterat
     """Decode each utterance, file by file. Yields its index, its facts and, if short enough, its 16-bit samples."""
 
     def decode(indices: list[int]) -> list[tuple[int, Sound, bytes]]:
-        reader, origin = ClipReader(strict=True), _checksum(utterances[indices[0]].audio) if keep_seconds else 0
+        reader, origin = ClipReader(strict=True), checksum(utterances[indices[0]].audio) if keep_seconds else 0
         heard = ((i, *_listen_to(reader, utterances[i], keep_seconds)) for i in indices)
         return [(i, sound._replace(origin=origin), samples) for i, sound, samples in heard]
 
@@ -45,7 +45,7 @@ def listen(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterat
     return tracked((row for rows in decoded for row in rows), len(order), "Decoding audio")
 
 
-def _checksum(path: str) -> int:
+def checksum(path: str) -> int:
     if not os.access(path, os.R_OK) or not Path(path).is_file():  # decoding says why
         return 0
     with naming_errors(path), Path(path).open("rb") as file:
@@ -89,6 +89,6 @@ def _from_header(utterance: Utterance, seconds_of: Callable[[str], float]) -> So
         return Sound(problem=utterance.problem)
     try:
         seconds = span_seconds(utterance, seconds_of(utterance.audio))
-        return Sound(seconds, hash((utterance.audio, utterance.offset, utterance.duration)))
+        return Sound(seconds, hash((utterance.audio, utterance.channel, utterance.offset, utterance.duration)))
     except InputError as error:
         return Sound(problem=str(error))

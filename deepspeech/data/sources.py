@@ -1,5 +1,6 @@
 """Telling a data set's format from its path."""
 
+import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from deepspeech.data.table import read_table
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike
+from deepspeech.markup import without_speaker_labels
 
 # The first that claims a path reads it.
 READERS: list[tuple[Callable[[Path], bool], Callable[[Path], Iterator[Utterance]]]] = [
@@ -20,6 +22,7 @@ READERS: list[tuple[Callable[[Path], bool], Callable[[Path], Iterator[Utterance]
     (lambda path: True, read_table),
 ]
 WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+log = logging.getLogger(__name__)
 
 
 def read_data(*paths: PathLike) -> list[Utterance]:
@@ -40,5 +43,16 @@ def read_data(*paths: PathLike) -> list[Utterance]:
         if all(row.problem for row in rows):
             hint = "; if a table lists the transcripts, name that file" if path.is_dir() and not rows[0].line else ""
             raise InputError(f"{path}: no row is usable. The first, {rows[0].place}: {rows[0].problem}{hint}")
-        utterances += rows
+        utterances += _without_speaker_labels(rows, path)
     return utterances
+
+
+def _without_speaker_labels(rows: list[Utterance], path: Path) -> list[Utterance]:
+    texts = without_speaker_labels([row.text for row in rows], {row.speaker for row in rows})
+    if changed := [i for i, text in enumerate(texts) if text != rows[i].text]:
+        log.info(
+            "%s: speaker labels are dropped from %d rows, as in %r", path, len(changed), rows[changed[0]].text[:40]
+        )
+    for i in changed:
+        rows[i] = rows[i]._replace(text=texts[i])
+    return rows

@@ -1,5 +1,6 @@
 """What a data set holds, in words."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,10 +10,14 @@ import numpy as np
 from deepspeech.data.checks import Rules
 from deepspeech.data.sounds import Sound
 from deepspeech.data.utterance import Utterance
-from deepspeech.text import DIGIT, ENGLISH
+from deepspeech.markup import without_markup
+from deepspeech.text import APOSTROPHES, DIGIT, ENGLISH
 
+NOT_A_LETTER = re.compile(r"[^\w\s]|_")
 EDGES = (0, 1, 2, 4, 6, 8, 10, 15, 20, 30, 40)  # seconds
+AS_ONE_APOSTROPHE = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
 BAR = 40  # characters
+REMOVED_SHOWN = 60
 RARE_COUNT, RARE_SHARE, RARE_SHOWN = 10, 1e-3, 30
 
 
@@ -37,6 +42,7 @@ def summarize(
             span = f"{EDGES[i]}-{EDGES[i + 1]}" if i + 1 < len(EDGES) else f"{EDGES[i]}+"
             yield f"  {span:>6} s {count:>8,} {'#' * int(np.ceil(BAR * count / counts.max()))}"
         yield from _characters([rows[i] for i in usable], rules)
+    yield from _removed(rows, rules)
     if problems:
         yield "\nUnusable rows"
         yield from (f"  {rows[i].place}: {problem}" for i, problem in problems.items())
@@ -53,3 +59,27 @@ def _characters(rows: Sequence[Utterance], rules: Rules) -> Iterator[str]:
         for letter in rare[:RARE_SHOWN]:
             place = next(row.place for row, text in zip(rows, texts, strict=True) if letter in text)
             yield f"  {letter} {unicodedata.name(letter, '')}: {counts[letter]} time(s), first at {place}"
+
+
+def _removed(rows: Sequence[Utterance], rules: Rules) -> Iterator[str]:
+    counts, places = Counter[str](), dict[str, str]()
+    for row in rows:
+        if not NOT_A_LETTER.search(row.text):
+            continue
+        plain = without_markup(row.text, rules.symbols)
+        before, after = (
+            Counter(NOT_A_LETTER.findall(unicodedata.normalize("NFC", text).translate(AS_ONE_APOSTROPHE)))
+            for text in (plain, rules.normalize(row.text))
+        )
+        removed = before - after
+        if markup := Counter(row.text.split()) - Counter(plain.split()):
+            removed[" ".join(markup.elements())[:BAR]] += 1
+        counts.update(removed)
+        for piece in removed:
+            places.setdefault(piece, row.place)
+    if counts:
+        yield f"\nRemoved or spelled out by normalization ({len(counts)}); an --alphabet keeps the characters in it"
+        for piece, count in counts.most_common(REMOVED_SHOWN):
+            name = f" {unicodedata.name(piece, '')}" if len(piece) == 1 else ""
+            shown = piece if piece.isprintable() else ascii(piece)
+            yield f"  {shown}{name}: {count:,} time(s), first at {places[piece]}"

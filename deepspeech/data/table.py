@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deepspeech.audio import SUFFIXES, has_audio_suffix
-from deepspeech.data.rows import RowMaker, check_times, match_fields
+from deepspeech.data.columns import check_times, match_fields
+from deepspeech.data.rows import RowMaker
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import read_lines
@@ -71,10 +72,15 @@ def _find_layout(path: Path) -> Layout:
 
 
 def _utterances(path: Path, layout: Layout, quoting: int) -> Iterator[Utterance]:
-    lines, rows, columns = islice(read_lines(path), layout.skip, None), RowMaker(path), layout.columns
+    rows = RowMaker(path)
+    return rows.finish(_rows(path, rows, layout, quoting))
+
+
+def _rows(path: Path, rows: RowMaker, layout: Layout, quoting: int) -> Iterator[Utterance]:
+    lines, columns = islice(read_lines(path), layout.skip, None), layout.columns
     spaced = layout.delimiter != "\t"
     reader = csv.reader(lines, delimiter=layout.delimiter, quoting=quoting, strict=True, skipinitialspace=spaced)  # type: ignore[arg-type]
-    end = layout.skip
+    end, blank = layout.skip, dict.fromkeys(columns.keys() - {"text", "text_path"}, "")  # for a short row's last cells
     try:
         for cells in reader:
             number, end = end + 1, layout.skip + reader.line_num
@@ -86,11 +92,11 @@ def _utterances(path: Path, layout: Layout, quoting: int) -> Iterator[Utterance]
                 continue
             # Too many cells, with something after the text: a delimiter in the text may have split it.
             if len(cells) > layout.width and "".join(cells[columns.get("text", layout.width - 1) + 1 :]).strip():
-                if columns.get("text") != layout.width - 1 or "offset" in columns or "duration" in columns:
+                if columns.get("text") != layout.width - 1 or columns.keys() & {"offset", "from", "duration"}:
                     yield rows.bad(number, f"the row has {len(cells)} cells, not {layout.width}; quote the text")
                     continue
                 cells[layout.width - 1] = _rejoined(cells[layout.width - 1 :], layout.delimiter)
-            yield rows.make(number, {field: cells[at] for field, at in columns.items() if at < len(cells)})
+            yield rows.make(number, blank | {field: cells[at] for field, at in columns.items() if at < len(cells)})
     except csv.Error as error:
         raise InputError(f'{path}:{end + 1}: a quotation mark is not closed; write one inside a cell as ""') from error
 

@@ -13,6 +13,8 @@ class Utterance(NamedTuple):
     duration: float | None = None  # seconds; it limits the audio only where there is an offset
     problem: str = ""  # why the row is unusable, as far as its reader can tell
     labelled_by: str = ""  # the model that wrote the text, if one did
+    channel: int | None = None  # from 1; None for the mix
+    stated_seconds: float | None = None  # a whole MP3's length by its manifest, since its header need not give one
 
     @property
     def place(self) -> str:

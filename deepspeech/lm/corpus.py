@@ -27,14 +27,18 @@ class Corpus(NamedTuple):
 
 
 def read_corpus(
-    paths: Sequence[Path], characters: bool = False, language: str = AUTO, progress: Progress = lambda share: None
+    paths: Sequence[Path],
+    characters: bool = False,
+    language: str = AUTO,
+    progress: Progress = lambda share: None,
+    symbols: str = "",
 ) -> Corpus:
     """The files are in one language. "auto" takes it from their starts, each in proportion to its size."""
     sizes = {path: path.stat().st_size for path in paths if os.path.isfile(path)}  # noqa: PTH113
     if language == AUTO and (total := sum(sizes.values())):  # a pipe can be read only once, so `tokenize` judges it
         starts = (next(read_chunks([path]), "")[: max(SAMPLE * size // total, 100)] for path, size in sizes.items())
         language = choose_language(AUTO, starts) or "und"
-    return tokenize(read_chunks(paths, progress), characters, language)
+    return tokenize(read_chunks(paths, progress), characters, language, symbols)
 
 
 def read_chunks(paths: Sequence[Path], progress: Progress = lambda share: None) -> Iterator[str]:
@@ -52,8 +56,8 @@ def read_chunks(paths: Sequence[Path], progress: Progress = lambda share: None) 
                     progress((sum(sizes[:i]) + raw.tell()) / sum(sizes))
 
 
-def tokenize(chunks: Iterable[str], characters: bool = False, language: str = AUTO) -> Corpus:
-    """Normalize chunks of whole lines, a sentence a line.
+def tokenize(chunks: Iterable[str], characters: bool = False, language: str = AUTO, symbols: str = "") -> Corpus:
+    """Normalize chunks of whole lines, a sentence a line, keeping an alphabet's `symbols`.
 
     With `characters`, or in a language written without spaces, each character is a word.
     """
@@ -65,7 +69,7 @@ def tokenize(chunks: Iterable[str], characters: bool = False, language: str = AU
         if len(parts) == 1:
             spoken = choose_language(language, [chunk[:SAMPLE]])
             unspaced = spoken in UNSPACED
-        text = normalize_lines(chunk, spoken) + "\n"
+        text = normalize_lines(chunk, spoken, symbols) + "\n"
         if characters or unspaced:
             text = " ".join("\n".join(("" if unspaced else "|").join(line.split()) for line in text.split("\n")))
         words = text.replace("\n", " </s> <s> ").split()

@@ -12,7 +12,8 @@ import numpy as np
 
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data import Utterance, read_data
-from deepspeech.data.checks import Rules, find_problems, language_of, read_alphabet, write_problems
+from deepspeech.data.alphabet import read_alphabet
+from deepspeech.data.checks import Rules, find_problems, language_of, write_problems
 from deepspeech.data.sounds import Sound
 from deepspeech.errors import InputError
 from deepspeech.model.features import HOP
@@ -55,6 +56,7 @@ class Language(NamedTuple):
     code: str | None
     labels: list[str]
     valid_rows: list[Utterance]
+    symbols: str = ""  # the punctuation that a declared alphabet makes letters
 
 
 class Corpora(NamedTuple):
@@ -124,7 +126,7 @@ def _load_language(
     elif rules.language in UNSPACED:
         labels.remove(SPACE)
     usable = [row for i, row in enumerate(valid_rows) if i not in valid_problems]
-    return train, valid, Language(rules.language, labels, usable), np.delete(origins, list(problems))
+    return train, valid, Language(rules.language, labels, usable, rules.symbols), np.delete(origins, list(problems))
 
 
 def choose_labels(texts: list[str], language: str | None, known: Sequence[str], may_grow: bool) -> list[str]:
@@ -181,7 +183,8 @@ def _usable(
     speakers = np.array([numbers.setdefault(rows[i].speaker, len(numbers) - 1) for i in kept], np.int64)
     digest = hashlib.sha256()
     for i, text, speaker in zip(kept, texts, speakers, strict=True):
-        digest.update(f"{sounds[i].origin} {rows[i].offset} {rows[i].duration} {speaker} {text}\n".encode())
+        channel = f"/{rows[i].channel}" if rows[i].channel else ""
+        digest.update(f"{sounds[i].origin}{channel} {rows[i].offset} {rows[i].duration} {speaker} {text}\n".encode())
     return Corpus(
         cache, spans[kept], texts, [rows[i].place for i in kept], speakers, np.ones(len(kept)), digest.hexdigest()
     )

@@ -4,7 +4,7 @@ import pytest
 
 from deepspeech import InputError
 from deepspeech.data import read_data
-from deepspeech.data.checks import read_alphabet
+from deepspeech.data.alphabet import read_alphabet
 from deepspeech.data.subtitles import spoken_text
 from deepspeech.text import normalize
 from tests.helpers import tone, write_wav

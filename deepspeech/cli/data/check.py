@@ -17,7 +17,8 @@ def check(
 ) -> None:
     """Describe a data set, and list each row that training would skip."""
     from deepspeech.data import read_data
-    from deepspeech.data.checks import MAX_SECONDS, Rules, find_problems, language_of, read_alphabet
+    from deepspeech.data.alphabet import read_alphabet
+    from deepspeech.data.checks import MAX_SECONDS, Rules, find_problems, language_of
     from deepspeech.data.sounds import describe, glance
     from deepspeech.data.summary import summarize
 
