@@ -104,7 +104,8 @@ def normalize(text: str, language: str | None = None, symbols: str = "") -> str:
     return SPACE.join(normalize_lines(text, language, symbols).split())
 
 
-def symbols_in(labels: Iterable[str], language: str | None = None) -> str:
+@lru_cache(16)
+def symbols_in(labels: frozenset[str], language: str | None = None) -> str:
     """The characters of a declared alphabet that `normalize` must be told to keep.
 
     In English, an apostrophe at a word's edge is a quotation mark whatever the alphabet says.

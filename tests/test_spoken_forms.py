@@ -85,6 +85,6 @@ def test_finnish_endings_stay_with_their_word():
 
 
 def test_declared_symbols_stay():
-    assert normalize("Ka:ta, n!a ka’ ta˥.", None, symbols_in("katn :!'˥")) == "ka:ta n!a ka' ta˥"
-    assert normalize("<in {a} b>", None, symbols_in("<>{}")) == "<in {a} b>"
-    assert normalize("'well-known' 21", "en", symbols_in("a'-", "en")) == "well-known twenty one"
+    assert normalize("Ka:ta, n!a ka’ ta˥.", None, symbols_in(frozenset("katn :!'˥"))) == "ka:ta n!a ka' ta˥"
+    assert normalize("<in {a} b>", None, symbols_in(frozenset("<>{}"))) == "<in {a} b>"
+    assert normalize("'well-known' 21", "en", symbols_in(frozenset("a'-"), "en")) == "well-known twenty one"

@@ -1,7 +1,6 @@
 """Which rows can be trained on. `data check` and training share these rules."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from deepspeech.text import DIGIT, SPACE, UNSPACED, as_cell, choose_language, fr
 MAX_SECONDS, MIN_SECONDS = 40.0, 0.1
 FRAME_SECONDS = 0.02  # of `compact` and `paper`; training passes its network's own
 LANGUAGE_SAMPLE = 2000  # rows
-_symbols_in = lru_cache(16)(symbols_in)
 
 
 class Rules(NamedTuple):
@@ -24,7 +22,7 @@ class Rules(NamedTuple):
 
     @property
     def symbols(self) -> str:
-        return _symbols_in(self.letters or frozenset(), self.language)
+        return symbols_in(self.letters or frozenset(), self.language)
 
     def normalize(self, text: str) -> str:
         return normalize(text, self.language, self.symbols)
