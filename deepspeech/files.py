@@ -4,14 +4,16 @@ import bz2
 import gzip
 import lzma
 import os
-import shutil
+import secrets
+import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from deepspeech.drafts import draft_of, is_draft
 from deepspeech.errors import InputError
 
 ASSETS = Path(__file__).parent / "assets"
@@ -53,43 +55,63 @@ def checked_text(text: str, path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only once it is whole and on disk."""
-    draft = _draft_of(path)
+def replacing(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
+    """Open a file that takes the place and the permissions of `path` only once it is whole and on disk."""
     with naming_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with draft_of(path.name, path.parent, is_folder=False) as draft:
             with draft.open("wb") as file:
+                _copy_permissions(path, draft)
                 yield cast(BinaryIO, file)
                 file.flush()
                 os.fsync(file.fileno())
+            if not overwrite:
+                path.touch(exist_ok=False)
             draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    with suppress(OSError):  # there is no such file, or the disk has no permissions
+        old = source.stat()
+        for owner in (old.st_uid, -1) if hasattr(os, "chown") else ():  # only root can give a file away
+            with suppress(OSError):
+                os.chown(target, owner, old.st_gid)
+        target.chmod(stat.S_IMODE(old.st_mode))
 
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """An empty folder to fill, which appears under the name `path` only once it is whole."""
+    """An empty folder to fill, whose content appears under the name `path` only once it is whole."""
     check_unused(path)
-    draft = _draft_of(path.absolute())
-    shutil.rmtree(draft, ignore_errors=True)
-    try:
-        with naming_errors(path):
-            draft.mkdir(parents=True)
-            yield draft
-            if path.exists():
-                path.rmdir()
-            draft.rename(path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with naming_errors(path):
+        target = Path(os.path.realpath(path))
+        # A folder that exists stays: it may be a mount point, or where a shell stands.
+        parent = target if target.is_dir() else target.parent
+        parent.mkdir(parents=True, exist_ok=True)
+        with draft_of(target.name, parent, is_folder=True) as draft:
+            try:
+                yield draft
+            except InputError as error:
+                raise InputError(str(error).replace(str(draft), str(path))) from error
+            try:
+                _move_in(draft, target)
+            except (InputError, OSError) as error:
+                kept = draft.rename(parent / f"{target.name[:40]}-{secrets.token_hex(4)}")
+                cause = error.strerror if isinstance(error, OSError) else "something else has been put there"
+                raise InputError(f"{path}: {cause}, so the result is in {kept}") from error
+
+
+def _move_in(draft: Path, target: Path) -> None:
+    check_unused(target)
+    if not target.exists():
+        draft.rename(target)
+        return
+    for entry in list(draft.iterdir()):
+        entry.rename(target / entry.name)
+    draft.rmdir()
 
 
 def check_unused(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{path}: it exists already; name a new or empty folder")
-
-
-def _draft_of(path: Path) -> Path:
-    """Its name is short, since that of `path` may be as long as the disk allows."""
-    return path.with_name(f".{path.name[:40]}.{zlib.crc32(os.fsencode(path.name)):08x}.partial")
+    with naming_errors(path):
+        if path.exists() and (not path.is_dir() or not all(map(is_draft, path.iterdir()))):
+            raise InputError(f"{path}: it exists already; name a new or empty folder")

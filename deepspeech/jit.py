@@ -5,10 +5,13 @@ other files call, delete the `*.nbi` files.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,12 +25,24 @@ REORDER = {"reassoc", "contract", "nsz", "arcp"}
 i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """numba's own raises where it cannot write, as on a full disk, though the function is compiled by then."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            # The index is written first, and could now point at the code of an earlier version.
+            with suppress(OSError):
+                Path(self._cache_file._index_path).unlink()
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
-    try:
-        return cast(Function, numba.njit(function, cache=True, **OPTIONS, **options))
-    except RuntimeError:  # no writable cache folder, as on a read-only file system
-        return cast(Function, numba.njit(function, **OPTIONS, **options))
+    compiled = numba.njit(function, **OPTIONS, **options)
+    with suppress(RuntimeError):  # no writable cache folder, as on a read-only file system
+        compiled._cache = _OptionalCache(function)
+    return cast(Function, compiled)
 
 
 def helper(function: Function, **options: Any) -> Function:

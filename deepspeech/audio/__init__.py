@@ -3,84 +3,115 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import BinaryIO
 
 import av
 import numpy as np
 
+from deepspeech.audio.channels import Rivals, converted, each_channel, one_channel
+from deepspeech.audio.channels import Track as Track
 from deepspeech.audio.container import open_container, seekable
 from deepspeech.audio.decoding import Decoding
-from deepspeech.audio.samples import SAMPLE_RATE, array_blocks, check_rate, converted
+from deepspeech.audio.headers import joined_parts
+from deepspeech.audio.mixing import mono
+from deepspeech.audio.samples import GAP, Block, array_blocks, check_rate
+from deepspeech.audio.samples import SAMPLE_RATE as SAMPLE_RATE
+from deepspeech.audio.search import SUFFIXES as SUFFIXES
+from deepspeech.audio.search import find_recordings as find_recordings
+from deepspeech.audio.search import has_audio_suffix as has_audio_suffix
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike, naming_errors
-
-SUFFIXES = frozenset(
-    {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".webm", ".mkv", ".mov", ".aac", ".aif"}
-    | {".aiff", ".caf", ".amr", ".wma", ".sph", ".au", ".3gp", ".w64", ".wv", ".avi", ".m4b", ".m4v", ".mpg"}
-    | {".mpeg", ".mp2", ".mpga", ".ts", ".mts", ".m2ts", ".mka", ".ogv", ".weba", ".wmv", ".flv", ".ac3", ".aifc"}
-    | {".spx", ".asf", ".ape", ".eac3", ".mxf", ".3g2", ".awb"}
-)
 
 SPANS_NAMED = 5
 
 Source = PathLike | BinaryIO | np.ndarray
-Track = Iterator[np.ndarray]
 log = logging.getLogger(__name__)
 
 
 class Reader:
     """Decodes a path, a binary file, or an array of [samples] or [samples, channels] at `sample_rate`.
 
-    Damaged parts of a file become silence, with a warning if it `warns`, or with `strict`, raise an error. The
-    attributes are filled in as reading goes.
+    `track` picks one of a file's audio tracks, and `channel` one of its channels; both count from 1. Damaged parts
+    of a file become silence, with a warning if it `warns`, or with `strict`, raise an error. The attributes are
+    filled in as reading goes.
     """
 
     def __init__(
-        self, source: Source, sample_rate: int | None = None, strict: bool = False, name: str = "", warns: bool = True
+        self,
+        source: Source,
+        sample_rate: int | None = None,
+        strict: bool = False,
+        name: str = "",
+        warns: bool = True,
+        *,
+        channel: int | None = None,
+        track: int | None = None,
     ) -> None:
         self._source, self._rate, self._strict, self._warns = source, sample_rate, strict, warns and not strict
+        self._channel, self._track = channel, track
+        self._has_centre: bool | None = None
         is_path = isinstance(source, str | os.PathLike)
         self.name = name or str(source if is_path else getattr(source, "name", "the audio"))
         self.stated_seconds: float | None = None
         self.channels = 1
         self.lost: list[tuple[float, float]] = []  # from and to, in seconds
         self.damaged = False  # whether any of those is more than a gap
+        self.rivals: Rivals | None = None  # set by one who wants them, before reading the mix
 
     def tracks(self, apart: bool = False) -> Iterator[Track]:
         """The channels' mix, or each channel in turn. Read one track to its end before taking the next."""
-        source, channel = self._source, 0
-        if isinstance(source, np.ndarray):
-            rate = SAMPLE_RATE if self._rate is None else self._rate
-            check_rate(rate)
-            self.channels = source.shape[1] if source.ndim == 2 and source.size else 1
-            self.stated_seconds = source.size / self.channels / rate
-            for channel in range(self.channels if apart else 1):
-                yield converted(array_blocks(source, rate), channel if apart else None)
-            return
+        for kind, number in (("channel", self._channel), ("track", self._track)):
+            if number is not None and (not isinstance(number, int | np.integer) or number < 1):
+                raise InputError(f"{self.name}: {kind}s count from 1, so there is no {kind} {number!r}")
+        source = self._source
+        blocks = self._array_blocks(source) if isinstance(source, np.ndarray) else self._file_blocks()
+        with naming_errors(self.name):
+            for track in each_channel(blocks) if apart and not self._channel else [converted(blocks, self._mono)]:
+                yield self._naming_errors(track)
+
+    def _naming_errors(self, track: Track) -> Track:
+        with naming_errors(self.name):
+            yield from track
+
+    def _mono(self, rate: int, samples: np.ndarray) -> np.ndarray:
+        if self._channel:
+            if self._channel > self.channels:
+                raise InputError(f"{self.name}: there is no channel {self._channel}: the audio has {self.channels}")
+            return one_channel(samples, self._channel - 1)
+        mix = GAP if samples is GAP else mono(samples, rate, self._has_centre)
+        if self.rivals:
+            self.rivals.add(rate, samples, mix)
+        return mix
+
+    def _array_blocks(self, source: np.ndarray) -> Iterator[Block]:
+        rate = SAMPLE_RATE if self._rate is None else self._rate
+        check_rate(rate)
+        if self._track not in (None, 1):
+            raise InputError(f"there is no track {self._track}: an array has one")
+        self.channels = source.shape[1] if source.ndim == 2 and source.size else 1
+        self.stated_seconds = source.size / self.channels / rate
+        return array_blocks(source, rate)
+
+    def _file_blocks(self) -> Iterator[Block]:
+        source = self._source
         if self._rate is not None:
             raise InputError("sample_rate applies to arrays only: a file states its own")
         if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
             raise InputError(f"audio must be a path, a binary file or a NumPy array, not {type(source).__name__}")
-        with naming_errors(self.name), seekable(source) as file:
-            start = file.tell()
-            while channel < (self.channels if apart else 1):
-                file.seek(start)
-                yield self._file_track(file, channel if apart else None)
-                channel += 1
-        if self.lost and self._warns:
-            log.warning("%s: %s", self.name, describe_loss(self.lost))
-
-    def _file_track(self, file: BinaryIO, channel: int | None) -> Track:
-        decoding = Decoding(file, self.name)
-        with naming_errors(self.name):
-            for block in converted(decoding.blocks(), channel):
+        with seekable(source) as file:
+            decoding = Decoding(file, self.name, self._track)
+            for block in decoding.blocks():
                 self.stated_seconds, self.channels = decoding.stated_seconds, decoding.channels
-                self.lost, self.damaged = decoding.lost, decoding.damaged
+                self.lost, self.damaged, self._has_centre = decoding.lost, decoding.damaged, decoding.has_centre
                 yield block
         self.lost, self.damaged = sorted(decoding.lost), decoding.damaged
         if self._strict and self.damaged:
             raise InputError(f"{self.name}: {describe_loss(self.lost)}")
+        if self._warns and self._track is None and len(decoding.track_names) > 1:
+            names = ", ".join(decoding.track_names)
+            log.warning("%s: of audio tracks %s, only %d was read; --track picks one", self.name, names, decoding.track)
+        if self._warns and self.lost:
+            log.warning("%s: %s", self.name, describe_loss(self.lost))
 
 
 def describe_loss(lost: Sequence[tuple[float, float]]) -> str:
@@ -100,28 +131,11 @@ def read(source: Source, strict: bool = False) -> np.ndarray:
 
 def stated_seconds(path: PathLike) -> float | None:
     """The length that a file's header gives, if it gives one."""
-    with naming_errors(path), Path(path).open("rb") as file, open_container(file, str(path)) as container:
-        return container.duration and container.duration / av.time_base
-
-
-def find_recordings(folder: Path) -> list[Path]:
-    """The files under a folder that are named like recordings, hidden ones aside."""
-    found, entered = [], [folder.resolve()]
-
-    def is_new(path: Path) -> bool:
-        """A linked folder counts unless it leads back to, or above, what is being searched."""
-        if path.is_symlink():
-            target = path.resolve()
-            if any(target.is_relative_to(root) or root.is_relative_to(target) for root in entered):
-                return False
-            entered.append(target)
-        return True
-
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in sorted(folders) if name[0] != "." and is_new(Path(parent, name))]
-        found += [Path(parent, name) for name in names if name[0] != "." and has_audio_suffix(name)]
-    return sorted(found)
-
-
-def has_audio_suffix(name: str) -> bool:
-    return name[name.rfind(".") :].lower() in SUFFIXES
+    seconds = 0.0
+    with naming_errors(path), seekable(path) as file:
+        for part in joined_parts(file, str(path)):
+            with open_container(part, str(path)) as container:
+                if container.duration is None:
+                    return None
+                seconds += container.duration / av.time_base
+    return seconds

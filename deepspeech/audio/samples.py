@@ -1,21 +1,22 @@
 """Blocks of samples: from any type, channels and rate to 16 kHz mono float32."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Iterator
 
 import numpy as np
 import soxr
 
+from deepspeech.audio.mixing import mono as mono
 from deepspeech.errors import InputError
 
 SAMPLE_RATE = 16_000  # Hz
 RATES = range(1_000, 768_001)  # Hz; a header outside this is damaged, and resampling from it could fill memory
 BLOCK_SECONDS, BLOCK_VALUES = 10, 1 << 21  # at most
 LOUDEST = 1e12  # far over any integer scale, and its square still fits a float32
-OPPOSED = -0.5  # the correlation under which a channel counts as wired in opposite phase
+# A long gap is this one block over and over, so that it takes no memory and can be told from audio by `is`.
+GAP = np.zeros(BLOCK_SECONDS * SAMPLE_RATE, np.float32)
+GAP.flags.writeable = False
 
-Block = tuple[int, np.ndarray]  # a rate, and [samples, channels] at it
+Block = tuple[int, np.ndarray]  # a rate, and [samples, channels] at it or `GAP`
 
 
 def block_length(rate: int, channels: int) -> int:
@@ -48,36 +49,32 @@ def is_sane(samples: np.ndarray) -> bool:
     return samples.dtype.kind != "f" or float(np.abs(samples).max(initial=0)) < LOUDEST
 
 
-def mono(samples: np.ndarray, channel: int | None = None) -> np.ndarray:
-    """One channel as float32, or the mean of all, after inverting any that would cancel the loudest."""
-    if channel is not None:
-        if channel >= samples.shape[1]:  # a broadcast can drop to mono midway
-            return np.zeros(len(samples), np.float32)
-        samples = samples[:, channel : channel + 1]
-    block = samples.astype(np.float32, copy=False)
-    if samples.dtype.kind != "f":
-        full_scale = np.float32(2 ** (8 * samples.itemsize - 1))
-        block = block / full_scale - (samples.dtype.kind == "u")
-    if block.shape[1] == 1:
-        return np.ascontiguousarray(block[:, 0])
-    # Not by matrix products: BLAS would start threads, which then spin on the cores that recognition needs.
-    rows = np.ascontiguousarray(block.T)
-    levels = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    signs = np.where(np.einsum("ij,j->i", rows, rows[levels.argmax()]) < OPPOSED * levels * levels.max(), -1, 1)
-    return np.asarray(np.einsum("ij,i->j", rows, (signs / len(signs)).astype(np.float32)))
-
-
 def resampler(rate: int) -> soxr.ResampleStream:
     # PyAV's resampler leaves megabytes in a reference cycle for each file, and is slower than soxr.
     return soxr.ResampleStream(rate, SAMPLE_RATE, 1)
 
 
-def converted(blocks: Iterable[Block], channel: int | None = None) -> Iterator[np.ndarray]:
-    for rate, run in groupby(blocks, itemgetter(0)):
-        parts = (mono(block, channel) for _, block in run)
-        if rate == SAMPLE_RATE:
-            yield from parts
-        else:
-            stream = resampler(rate)
-            yield from map(stream.resample_chunk, parts)
-            yield stream.resample_chunk(np.zeros(0, np.float32), last=True)
+class Converter:
+    """Resamples one channel to 16 kHz, through any changes of rate."""
+
+    def __init__(self) -> None:
+        self._rate = SAMPLE_RATE
+        self._stream: soxr.ResampleStream | None = None
+
+    def push(self, rate: int, samples: np.ndarray) -> Iterator[np.ndarray]:
+        if rate != self._rate:
+            yield from self.flush()
+            self._rate, self._stream = rate, None if rate == SAMPLE_RATE else resampler(rate)
+        yield self._stream.resample_chunk(samples) if self._stream else samples
+
+    def flush(self) -> Iterator[np.ndarray]:
+        if self._stream:
+            yield self._stream.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def silence(seconds: float, rate: int) -> Iterator[Block]:
+    gaps = int(seconds // BLOCK_SECONDS)
+    total, length = round((seconds - gaps * BLOCK_SECONDS) * rate), block_length(rate, 1)
+    for start in range(0, total, length):
+        yield rate, np.zeros((min(total - start, length), 1), np.int16)
+    yield from [(SAMPLE_RATE, GAP)] * gaps

@@ -1,40 +1,51 @@
 """From the files and folders that a user names to recordings, and to a result's place for each."""
 
+import logging
+import os
 from collections import Counter
 from pathlib import Path
 
-from deepspeech.cli.options import protect_inputs
 from deepspeech.errors import InputError
 
 STANDARD_INPUT = Path("-")
+log = logging.getLogger(__name__)
 
 
-def expand(files: list[Path]) -> tuple[list[Path], list[Path]]:
-    """Each recording, and its name: its place within the folder given, or else its own."""
+def expand(files: list[Path]) -> tuple[list[Path], list[Path], bool]:
+    """Each recording, its name (its place within the folder given, or else its own), and whether a folder failed."""
     from deepspeech.audio import find_recordings
 
-    paths, names = [], []
+    paths, names, errors = [], [], list[InputError]()
     for file in files:
-        found = find_recordings(file) if file.is_dir() else [file]
-        if not found:
-            raise InputError(f"{file}: the folder holds no recordings")
+        before = len(errors)
+        found = find_recordings(file, errors.append) if os.path.isdir(file) else [file]  # noqa: PTH112
+        if not found and len(errors) == before:
+            errors.append(InputError(f"{file}: the folder holds no recordings"))
         paths += found
         names += [
             Path("stdin" if path == STANDARD_INPUT else path.name) if path == file else path.relative_to(file)
             for path in found
         ]
-    return paths, names
+    for error in errors if paths else errors[:-1]:
+        log.error("%s", error)
+    if not paths:
+        raise errors[-1]
+    return paths, names, bool(errors)
 
 
-def output_paths(paths: list[Path], names: list[Path], folder: Path, suffix: str) -> list[Path]:
+def output_paths(paths: list[Path], names: list[Path], folder: Path, suffix: str, overwrite: bool) -> dict[int, Path]:
+    """Where each recording's result goes, by its index. Those whose place is taken are named and left out."""
     if folder.is_file():
         raise InputError(f"{folder}: this is a file; --output-dir takes a folder")
-    outputs = [folder / f"{name}.{suffix}" for name in _distinct(names)]
-    # A text beside its recording may well be a person's transcript, and not an earlier result.
-    homes = {path.parent.resolve() for path in paths if path != STANDARD_INPUT}
-    if beside := [output for output in outputs if output.exists() and output.parent.resolve() in homes]:
-        raise InputError(f"{beside[0]}: a file beside a recording is never replaced; choose another --output-dir")
-    protect_inputs(outputs, paths)
+    outputs, inputs = {}, set(map(os.path.realpath, paths))
+    for i, name in enumerate(_distinct(names)):
+        output = folder / f"{name}.{suffix}"
+        if os.path.realpath(output) in inputs:
+            log.warning("%s: skipped, since %s is an input, which is never replaced", paths[i], output)
+        elif os.path.lexists(output) and not overwrite:
+            log.warning("%s: skipped, since %s exists; --overwrite replaces it", paths[i], output)
+        else:
+            outputs[i] = output
     return outputs
 
 

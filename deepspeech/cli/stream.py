@@ -23,7 +23,7 @@ def stream(
     rate: Annotated[int | None, Option(help="The audio's sample rate. [default: a WAV header's, or 16000]")] = None,
     as_json: Annotated[bool, Option("--json", help="Print partial and final results as lines of JSON.")] = False,
 ) -> None:
-    """Transcribe live audio from standard input: 16-bit little-endian mono samples, raw or as WAV."""
+    """Transcribe live audio from standard input: WAV, or raw 16-bit little-endian mono samples."""
     from deepspeech.audio.live import read_live
     from deepspeech.recognize.formats import segment_fields
 

@@ -21,6 +21,10 @@ def transcribe(
     kind: Format = "txt",
     output_dir: Annotated[Path | None, Option(help="Write a file for each input here, instead of printing.")] = None,
     split_channels: Annotated[bool, Option("--split-channels", help="Transcribe each channel apart.")] = False,
+    track: Annotated[int | None, Option(min=1, help="Which of a video's audio tracks, from 1.")] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace files in --output-dir, instead of skipping.")
+    ] = False,
 ) -> None:
     """Turn recordings into text."""
     from deepspeech.audio import Reader
@@ -29,21 +33,30 @@ def transcribe(
     from deepspeech.recognize.pipeline import Recording
 
     check_format(kind)
-    paths, names = expand(files)
-    outputs = output_paths(paths, names, output_dir, kind) if output_dir else None
-    if not outputs and len(paths) > 1 and kind not in ("txt", "json"):
+    if overwrite and not output_dir:
+        raise InputError("--overwrite applies to --output-dir, and none was given")
+    paths, names, failed = expand(files)
+    outputs = []
+    if output_dir:
+        places = output_paths(paths, names, output_dir, kind, overwrite)
+        paths, outputs = [paths[i] for i in places], list(places.values())
+        if not paths:
+            raise typer.Exit(int(failed))
+    elif len(paths) > 1 and kind not in ("txt", "json"):
         raise InputError(f"--format {kind} needs --output-dir when there are several recordings")
     recognizer = open_recognizer()
 
     def writer_for(i: int) -> writers.Writer:
         if outputs:
-            return writers.ToFile(outputs[i], kind)
+            return writers.ToFile(outputs[i], kind, overwrite)
         if kind == "txt":
-            return writers.Lines(paths[i] if paths != files[:1] else None, recognizer.separator, not split_channels)
+            return writers.Lines(
+                paths[i] if paths != files or files[1:] else None, recognizer.separator, not split_channels
+            )
         return writers.Document(paths[i], kind)
 
-    readers = (Reader(standard_input() if path == STANDARD_INPUT else path) for path in paths)
-    updates, failed = recognizer.follow(Recording.of(reader, split_channels) for reader in readers), False
+    readers = (Reader(standard_input() if path == STANDARD_INPUT else path, track=track) for path in paths)
+    updates = recognizer.follow(Recording.of(reader, split_channels) for reader in readers)
     with progress_bar("Transcribing") as report:
         for i in range(len(paths)):
             writer = writer_for(i)

@@ -26,9 +26,10 @@ class Writer:
 class ToFile(Writer):
     path: Path
     kind: str
+    overwrite: bool
 
     def finish(self, transcript: Transcript) -> None:
-        with replacing(self.path) as file:
+        with replacing(self.path, self.overwrite) as file:
             file.write(FORMATS[self.kind](transcript).encode())
 
 

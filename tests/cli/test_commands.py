@@ -34,9 +34,9 @@ def test_outputs_never_overwrite_each_other_or_an_input(run, refuses, tmp_path, 
     ]
     assert run("transcribe", *inputs, "--format", "srt", "--output-dir", tmp_path / "out").status == 0
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.mp3.srt", "a.wav-2.srt", "a.wav.srt"]
-    refuses("transcribe", shutil.copy(EXAMPLE, tmp_path / "b.txt"), "--output-dir", tmp_path, saying="never replaced")
-    (tmp_path / "x/a.txt").write_text("a person's transcript")
-    refuses("transcribe", tmp_path / "x", "--output-dir", tmp_path / "x", saying="never replaced")
+    named_like_a_result = shutil.copy(EXAMPLE, tmp_path / "b.txt")
+    assert "never replaced" in run("transcribe", named_like_a_result, "--output-dir", tmp_path, "--overwrite").err
+    assert named_like_a_result.read_bytes() == EXAMPLE.read_bytes()
     refuses("evaluate", tmp_path / "x", "--report", inputs[0], saying="must end in .html")
 
 

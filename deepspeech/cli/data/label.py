@@ -1,4 +1,5 @@
 import logging
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ from typer import Argument, Option
 from deepspeech.cli.options import OpenRecognizer, with_recognizer
 from deepspeech.cli.recordings import expand
 from deepspeech.errors import InputError
+from deepspeech.files import naming_errors
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +33,12 @@ def label(
 
     if output.exists() or output.suffix != ".jsonl":
         raise InputError(f"{output}: name a .jsonl file that does not exist yet")
-    paths, recognizer = expand(files)[0], open_recognizer()
+    with naming_errors(output):  # before the work, and not after
+        output.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=output.parent).close()
+    (paths, _, failed), recognizer = expand(files), open_recognizer()
     model = recognizer.settings.network.get("name") or (recognizer.folder and recognizer.folder.name)
-    heard, kept, failed = 0.0, 0.0, False  # seconds
+    heard, kept = 0.0, 0.0  # seconds
 
     def confident() -> Iterator[Utterance]:
         nonlocal heard, kept, failed
@@ -50,8 +55,29 @@ def label(
                     kept += row.duration or 0
                     yield row
 
-    if not (count := write_jsonl(confident(), output)):
-        output.unlink()
+    if not (rows := list(confident())):
         raise InputError(f"no segment reached a --min-confidence of {min_confidence:g}, so nothing is written")
+    output = _reserve(output)
+    try:
+        count = write_jsonl(rows, output)
+    except BaseException:
+        output.unlink()
+        raise
     print(f"{output}: {count:,} model-labelled segments, {kept / 60:,.1f} of {heard / 60:,.1f} minutes of speech")
     raise typer.Exit(int(failed))
+
+
+def _reserve(output: Path) -> Path:
+    """Create `output`, or a numbered file beside it if another run has taken the name since this one began."""
+    path, number = output, 1
+    with naming_errors(output):
+        while True:
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                number += 1
+                path = output.with_stem(f"{output.stem}-{number}")
+            else:
+                if path != output:
+                    log.warning("%s was written meanwhile, so this run's rows go to %s", output, path)
+                return path
