@@ -22,7 +22,20 @@ def read(source, **options):
 
 @pytest.mark.parametrize(
     "kind",
-    ["ogg:libopus", "wav:pcm_s16le", "flac:flac", "mp3:mp3", "m4a:aac", "aiff:pcm_s16be", "au:pcm_s16be", "caf:pcm_s16le", "w64:pcm_s16le", "flv:aac", "wv:wavpack", "webm:libopus"],
+    [
+        "ogg:libopus",
+        "wav:pcm_s16le",
+        "flac:flac",
+        "mp3:mp3",
+        "m4a:aac",
+        "aiff:pcm_s16be",
+        "au:pcm_s16be",
+        "caf:pcm_s16le",
+        "w64:pcm_s16le",
+        "flv:aac",
+        "wv:wavpack",
+        "webm:libopus",
+    ],
 )
 def test_joined_files_are_read_to_the_end(tmp_path, kind):
     suffix, codec = kind.split(":")
@@ -141,7 +154,7 @@ def test_channels_apart_cost_one_decoding(tmp_path, monkeypatch):
     assert len(opened) == 2  # once for each of the joined files
 
 
-@pytest.mark.parametrize(("name", "delay"), [("a.mkv", 900), ("a.mp4", 900), ("a.ts", 900), ("a.mkv", 20 * 3600)])
+@pytest.mark.parametrize(("name", "delay"), [("a.mkv", 900), ("a.mp4", 900), ("a.mkv", 20 * 3600)])
 def test_audio_that_starts_late_in_a_video(recognizer, tmp_path, speech, name, delay):
     path = remuxed(encode(tmp_path / "a.m4a", speech, "aac"), tmp_path / name, delay=delay)
     transcript, alone = recognizer.transcribe(path), recognizer.transcribe(speech)
@@ -149,14 +162,17 @@ def test_audio_that_starts_late_in_a_video(recognizer, tmp_path, speech, name, d
     assert transcript.words[1].start == pytest.approx(delay + alone.words[1].start, abs=0.2)
 
 
-@pytest.mark.parametrize(("name", "pictures", "gap"), [("a.mkv", 1, 900), ("a.ts", 910, 900), ("a.ts", 1, 0)])
-def test_a_long_gap_midway(tmp_path, name, pictures, gap):
+@pytest.mark.parametrize(
+    ("name", "pictures", "after", "gap"),
+    [("a.mkv", 1, 32, 900), ("a.ts", 910, 32, 900), ("a.ts", 910, 0, 900), ("a.ts", 1, 32, 0)],
+)
+def test_a_long_gap(tmp_path, name, pictures, after, gap):
     """In a broadcast, only the picture tells a gap from a new clock."""
     with av.open(str(encode(tmp_path / "in.ts", tone(4), "aac"))) as source, av.open(str(tmp_path / name), "w") as copy:
         sound, video = copy.add_stream("aac", RATE, layout="mono"), copy.add_stream("mpeg4", 1, width=16, height=16)
         packets = [packet for _ in range(pictures) for packet in video.encode(av.VideoFrame(16, 16, "yuv420p"))]
         for i, frame in enumerate(source.decode(audio=0)):
-            frame.pts, frame.time_base = 1024 * i + 900 * RATE * (i >= 32), sound.codec_context.time_base
+            frame.pts, frame.time_base = 1024 * i + 900 * RATE * (i >= after), sound.codec_context.time_base
             packets += sound.encode(frame)
         copy.mux(sorted(packets, key=lambda packet: packet.pts * packet.time_base))
     assert sum(map(len, audio.read_blocks(tmp_path / name))) / RATE == pytest.approx(4 + gap, abs=0.5)

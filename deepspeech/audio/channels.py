@@ -40,7 +40,7 @@ def each_channel(blocks: Iterable[Block]) -> Iterator[Track]:
     def first(rate: int, samples: np.ndarray) -> np.ndarray:
         nonlocal seconds
         while samples is not GAP and len(waiting) + 1 < samples.shape[1]:
-            waiting.append(_Spool(files.enter_context(tempfile.SpooledTemporaryFile(SPOOL_BYTES))))
+            waiting.append(_Spool(files.enter_context(tempfile.SpooledTemporaryFile(SPOOL_BYTES))))  # noqa: SIM115
             for before in silence(seconds, rate):
                 waiting[-1].write(before[0], one_channel(before[1], 0))
         for index, spool in enumerate(waiting, 1):

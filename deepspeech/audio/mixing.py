@@ -6,6 +6,7 @@ OPPOSED = -0.5  # the correlation under which a channel counts as wired in oppos
 CENTRE = 2  # its index in surround sound: FFmpeg and WAV put it after left and right
 SURROUND_CHANNELS = (6, 8)  # taken for 5.1 and 7.1 where no layout is stated
 FRAME_SECONDS = 0.05
+MEASURING_RATE = 8000  # Hz
 HOLD_FRAMES = 20  # for which the other channels stay muted on either side of the centre's sound
 ACTIVE, AUDIBLE = 10 ** (-25 / 10), 10 ** (-45 / 10)  # powers, relative to the centre's peak and to all channels'
 MASKED = 10 ** (-20 / 10)  # the share of a mix's power that is not a channel's, over which it may do better alone
@@ -27,7 +28,7 @@ def mono(samples: np.ndarray, rate: int = 16_000, has_centre: bool | None = None
     rows = np.ascontiguousarray(as_float(samples).T)
     if len(rows) == 1:
         return np.asarray(rows[0])
-    mean = _mean(_without_steady(rows, round(FRAME_SECONDS * rate)))
+    mean = _mean(rows, ~_steady(rows, rate))
     if has_centre is None:
         has_centre = len(rows) in SURROUND_CHANNELS
     if not has_centre or not len(mean):
@@ -40,20 +41,27 @@ def mono(samples: np.ndarray, rate: int = 16_000, has_centre: bool | None = None
     return np.asarray(mean + share * (rows[CENTRE] - mean))
 
 
-def _without_steady(rows: np.ndarray, frame: int) -> np.ndarray:
-    """Silence the channels that hold only hiss or hum, if another holds more."""
-    if rows.shape[1] < HOLD_FRAMES * frame:
-        return rows
-    powers = _powers(rows, frame)
-    is_steady = powers.max(1) < STEADY * np.sort(powers)[:, powers.shape[1] // 10]
-    return rows * ~is_steady[:, None] if is_steady.any() and not is_steady.all() else rows
+def _steady(rows: np.ndarray, rate: int) -> np.ndarray:
+    """Which channels hold only hiss or hum, while another holds more."""
+    thinned, frame = _thinned(rows, rate)
+    if thinned.shape[1] < HOLD_FRAMES * frame:
+        return np.zeros(len(rows), bool)
+    powers = np.sort(_powers(thinned, frame))
+    varies = powers[:, -1] > STEADY * powers[:, powers.shape[1] // 10]
+    return np.asarray(~varies & (powers[:, -1] > 0) & varies.any())
 
 
-def _mean(rows: np.ndarray) -> np.ndarray:
-    """After inverting any channel that would cancel the loudest."""
-    levels = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+def _thinned(rows: np.ndarray, rate: int) -> tuple[np.ndarray, int]:
+    """Enough of the samples to measure power and correlation, and how many of them make a frame."""
+    step = max(rate // MEASURING_RATE, 1)
+    return rows[..., ::step], round(FRAME_SECONDS * rate / step)
+
+
+def _mean(rows: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """With only the `wanted` channels, after inverting any that would cancel the loudest."""
+    levels = wanted * np.sqrt(np.einsum("ij,ij->i", rows, rows))
     signs = np.where(np.einsum("ij,j->i", rows, rows[levels.argmax()]) < OPPOSED * levels * levels.max(), -1, 1)
-    return np.asarray(np.einsum("ij,i->j", rows, (signs / len(signs)).astype(np.float32)))
+    return np.asarray(np.einsum("ij,i->j", rows, (wanted * signs / len(signs)).astype(np.float32)))
 
 
 def _framed(rows: np.ndarray, frame: int) -> np.ndarray:
@@ -70,10 +78,10 @@ def rivals(samples: np.ndarray, mix: np.ndarray, rate: int) -> list[int]:
 
     There are none if the channels are alike, or if they take turns, as in a call.
     """
-    frame = round(FRAME_SECONDS * rate)
-    if samples.shape[1] == 1 or len(mix) < 2 * frame:
+    if samples.shape[1] == 1 or len(mix) < 2 * FRAME_SECONDS * rate:
         return []
-    rows = np.ascontiguousarray(as_float(samples).T)
+    (rows, frame), (mix, _) = _thinned(samples.T, rate), _thinned(mix, rate)
+    rows = as_float(np.ascontiguousarray(rows))
     mix_powers, found = _powers(mix, frame).astype(float), []
     for channel, powers in enumerate(_powers(rows, frame).astype(float)):
         loud = powers > powers.mean() / 4

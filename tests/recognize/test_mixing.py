@@ -13,6 +13,7 @@ def din(speech, seed):
     rng = np.random.default_rng(seed)
     notes = [sum(tone(0.25, hertz) for hertz in rng.uniform(150, 2500, 6)) for _ in range(4 * len(speech) // RATE + 1)]
     sound = np.concatenate(notes)[: len(speech)] + rng.normal(0, 0.5, len(speech))
+    sound *= np.exp(-8 * (np.arange(len(speech)) % (RATE // 4)) / RATE)  # each chord dies away
     return (3 * speech.std() * sound / sound.std()).astype(np.float32)
 
 
