@@ -2,6 +2,12 @@
 
 from types import ModuleType
 
-from . import an4, common_voice, librispeech, musan
+from . import an4, common_voice, english, librispeech, musan
 
-CORPORA: dict[str, ModuleType] = {"librispeech": librispeech, "an4": an4, "common_voice": common_voice, "musan": musan}
+CORPORA: dict[str, ModuleType] = {
+    "librispeech": librispeech,
+    "an4": an4,
+    "common_voice": common_voice,
+    "musan": musan,
+    "english": english,
+}

@@ -20,6 +20,8 @@ from deepspeech.files import replacing
 from deepspeech.progress import progress_bar
 from deepspeech.text import ENGLISH, normalize
 
+from .language_model import DIGITS
+
 VOICES_REPOSITORY, VOICES_REVISION = "rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413"
 # Each was trained from scratch on public-domain recordings. The shares are of the clips; the last voice is slow.
 VOICES = {
@@ -29,8 +31,7 @@ VOICES = {
 }
 FUNCTION_WORDS, VOCABULARY = 150, 110_000  # ranks by frequency: the first stay in a sentence, the rest fill it
 PRONOUNCEABLE = re.compile(r"(?=.*[aeiouy])(?!.*(.)\1\1)[a-z]{4,18}('s)?")
-DIGITS = ["zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
-BIT_RATE = 14_000
+BIT_RATES = (14_000, 14_000, 32_000, 64_000)
 
 
 def synthesize(sentences: Sequence[str], hours: float, folder: Path) -> Iterator[Utterance]:
@@ -41,7 +42,8 @@ def synthesize(sentences: Sequence[str], hours: float, folder: Path) -> Iterator
             rng, path = np.random.default_rng(number), folder / f"{number // 1000:03}/{number:06}.opus"
             name = rng.choice(list(VOICES), p=list(VOICES.values()))
             if not path.exists():
-                _write_opus(_speak(voices[name], prompt, rng), path)
+                speech = _speak(voices[name], prompt, rng)
+                _write_opus(speech, path, BIT_RATES[number % len(BIT_RATES)])
             with av.open(path) as container:
                 duration = (container.duration or 0) / av.time_base
             yield Utterance(str(path), normalize(prompt, ENGLISH), str(folder), number, Path(name).stem)
@@ -79,7 +81,7 @@ def prompts(sentences: Sequence[str], rng: np.random.Generator) -> Iterator[str]
 def _open_voice(name: str) -> Any:
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from piper import PiperConfig, PiperVoice
+    from piper_tts import PiperConfig, PiperVoice
 
     model, config = (hf_hub_download(VOICES_REPOSITORY, x, revision=VOICES_REVISION) for x in (name, f"{name}.json"))
     options = onnxruntime.SessionOptions()
@@ -90,7 +92,7 @@ def _open_voice(name: str) -> Any:
 
 def _speak(voice: Any, prompt: str, rng: np.random.Generator) -> np.ndarray:
     """Playing the clip at another rate moves its pitch and formants, which makes many speakers of one."""
-    from piper import SynthesisConfig
+    from piper_tts import SynthesisConfig
 
     pitch = rng.uniform(0.84, 1.16)
     style = SynthesisConfig(length_scale=pitch * rng.uniform(0.72, 1.05), noise_scale=rng.uniform(0.4, 0.8))
@@ -99,10 +101,10 @@ def _speak(voice: Any, prompt: str, rng: np.random.Generator) -> np.ndarray:
     return np.pad(samples, (rng.integers(SAMPLE_RATE // 3, size=2) * (rng.random() < 0.6)).tolist())
 
 
-def _write_opus(samples: np.ndarray, path: Path) -> None:
+def _write_opus(samples: np.ndarray, path: Path, bit_rate: int) -> None:
     frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), format="flt", layout="mono")
     frame.sample_rate = SAMPLE_RATE
     with replacing(path) as file, av.open(file, "w", "ogg") as container:
-        stream = container.add_stream("libopus", SAMPLE_RATE, {"compression_level": "3"}, layout="mono")
-        stream.bit_rate = BIT_RATE
+        options = {"compression_level": "3", "b": str(bit_rate)}
+        stream = container.add_stream("libopus", SAMPLE_RATE, options, layout="mono")
         container.mux(stream.encode(frame) + stream.encode(None))
