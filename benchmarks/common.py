@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
+from deepspeech.evaluate.scoring import word_errors
 from deepspeech.parallel import available_cores
-from deepspeech.recognize.scoring import word_errors
 
 LABELS = ["", " ", "'", *"abcdefghijklmnopqrstuvwxyz"]
 FRAME_SECONDS = 0.02

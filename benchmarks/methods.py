@@ -14,8 +14,8 @@ from common import describe_machine, print_header, print_row
 from deepspeech import Recognizer
 from deepspeech.cli import main as command
 from deepspeech.data import read_data
+from deepspeech.evaluate.evaluation import evaluate
 from deepspeech.folder import ModelFolder
-from deepspeech.recognize.evaluate import evaluate
 
 SMALL = [
     "model.width=128",

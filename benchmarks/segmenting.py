@@ -17,8 +17,8 @@ from deepspeech import Recognizer, audio
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
-from deepspeech.recognize.acoustic import Heard
-from deepspeech.recognize.scoring import word_errors
+from deepspeech.evaluate.scoring import word_errors
+from deepspeech.recognize.emissions import Emissions
 from deepspeech.recognize.segmenter import LONGEST_SECONDS, Piece, find_pieces
 
 LONGEST_CLIP = 28 * SAMPLE_RATE  # every network can take this whole
@@ -74,7 +74,7 @@ def mixed(
 
 
 def text_of(pieces: list[Piece]) -> str:
-    segments = (recognizer.decode(Heard.of(piece, recognizer.acoustic(piece.samples))) for piece in pieces)
+    segments = (recognizer.decode(Emissions.of(piece, recognizer.acoustic(piece.samples))) for piece in pieces)
     return recognizer.separator.join(segment.text for segment in segments)
 
 

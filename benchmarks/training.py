@@ -40,14 +40,18 @@ def timed(function: Callable[[], object], device: torch.device, budget: float) -
     return fastest(run, budget)
 
 
-def stock_step(network: nn.Module, mixed: bool, features, frames, targets, letters) -> Callable[[], None]:
-    optimizer, frames, letters = torch.optim.AdamW(network.parameters(), RATE, fused=True), frames.cpu(), letters.cpu()
+def stock_step(network: nn.Module, mixed: bool, features, frames, targets, target_lengths) -> Callable[[], None]:
+    optimizer, frames, target_lengths = (
+        torch.optim.AdamW(network.parameters(), RATE, fused=True),
+        frames.cpu(),
+        target_lengths.cpu(),
+    )
 
     def step() -> None:
         with torch.autocast(features.device.type, torch.bfloat16, mixed):
             logits, lengths = network(features, frames)
         optimizer.zero_grad()
-        F.ctc_loss(logits.float().log_softmax(-1).transpose(0, 1), targets, lengths, letters).backward()
+        F.ctc_loss(logits.float().log_softmax(-1).transpose(0, 1), targets, lengths, target_lengths).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimizer.step()
 
@@ -113,20 +117,22 @@ def whole_steps(kind: str, size: int, device: torch.device, peak: float) -> None
 
 
 def losses(size: int, frames: int, labels: int, device: torch.device) -> None:
-    count = min(frames // 4, 255)  # cuDNN takes no more letters
+    count = min(frames // 4, 255)  # cuDNN takes no more labels
     logits = torch.randn(size, frames, labels, device=device, requires_grad=True)
     time_major = logits.detach().transpose(0, 1).contiguous().requires_grad_()
     targets = torch.randint(1, labels, (size, count), device=device)
-    lengths, letters = torch.full((size,), frames), torch.linspace(count, count // 2, size).long()
-    joined = torch.cat([row[:n] for row, n in zip(targets.cpu(), letters, strict=True)]).int()
-    on_device = (targets, lengths.to(device), letters.to(device))
+    lengths, target_lengths = torch.full((size,), frames), torch.linspace(count, count // 2, size).long()
+    joined = torch.cat([row[:n] for row, n in zip(targets.cpu(), target_lengths, strict=True)]).int()
+    on_device = (targets, lengths.to(device), target_lengths.to(device))
 
     def run(loss: Callable, leaf: torch.Tensor, *arguments) -> float:
         return timed(lambda: torch.autograd.grad(loss(leaf.log_softmax(-1), *arguments).sum(), leaf), device, 1)
 
-    times = [run(partial(F.ctc_loss, reduction="none"), time_major, targets, lengths, letters)]
+    times = [run(partial(F.ctc_loss, reduction="none"), time_major, targets, lengths, target_lengths)]
     if device.type == "cuda":  # int32 arguments on the host select cuDNN
-        times.append(run(partial(F.ctc_loss, reduction="none"), time_major, joined, lengths.int(), letters.int()))
+        times.append(
+            run(partial(F.ctc_loss, reduction="none"), time_major, joined, lengths.int(), target_lengths.int())
+        )
     own = run(ctc_loss, logits, *on_device)
     print_row(
         f"{size} x {frames} x {labels}", f"{1e3 * min(times):.2f}", f"{1e3 * own:.2f}", f"{min(times) / own:.1f}x"

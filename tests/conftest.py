@@ -88,4 +88,4 @@ def small_run(tmp_path_factory, clips):
 @pytest.fixture
 def no_export(monkeypatch):
     """For tests that read the checkpoint: exporting a graph takes seconds."""
-    monkeypatch.setattr("deepspeech.model.export.export_graph", lambda clip, bins: b"")
+    monkeypatch.setattr("deepspeech.model.export.export_graph", lambda clip, outside=(): b"")

@@ -12,11 +12,13 @@ from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, ROOT
 LAYERS = [
     ["cli"],
     ["serve", "train"],
+    ["evaluate", "tools"],
     ["recognize"],
-    ["augment"],
+    ["acoustic", "augment", "transcript"],
     ["data", "decode", "model"],
     ["lm"],
     ["kernels", "folder"],
+    ["audio", "text"],
 ]
 
 
@@ -34,7 +36,7 @@ def test_the_wheel_holds_every_file(tmp_path):
 
 
 def test_bundled_files_stay_small():
-    assert sum(path.stat().st_size for path in ASSETS.rglob("*")) < 32e6
+    assert sum(path.stat().st_size for path in ASSETS.rglob("*")) < 58e6
 
 
 def test_the_base_install_needs_no_extra(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
-from deepspeech.markup import without_speaker_labels
 from deepspeech.text import normalize, normalize_lines, symbols_in
+from deepspeech.text.markup import without_speaker_labels
 
 
 @pytest.mark.parametrize(

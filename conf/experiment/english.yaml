@@ -1,18 +1,11 @@
 # @package _global_
-# The bundled model's recipe.
+# The default model's recipe, for a GPU.
 defaults:
   - override /data: english
-  - override /augment: strong
+  - override /model: tandem
+  - override /augment: world
 out: runs/english
-model: {depth: 8}
-augment:
-  ramp_steps: 0
-  noise: {path: "${data.root}/noise", probability: 0.25, snr: [5, 25], alone: 0.08}
-  babble: {probability: 0.24, snr: [6, 20]}
-  reverb: {probability: 0.12}
-  telephone: {probability: 0.18, low: [20, 400]}
-  gain: {probability: 0.02}
-  lombard: {probability: 0.02}
-  warp: {probability: 0.6}
-optimizer: {lr: 7.0e-4, weight_decay: 0.07, cooldown: 0.95}
-trainer: {minutes: 95, validations: 10, average: 2}
+model: {encoder: openai/whisper-base.en, adapters: 64}
+optimizer: {lr: 1.5e-3, warmup_steps: 150, weight_decay: 0.1, adapter_scale: 0.4, cooldown: 0.8}
+trainer: {minutes: 12, batch_seconds: 400, validations: 10, average: 2}
+lm: {file: bundled}

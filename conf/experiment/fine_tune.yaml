@@ -1,4 +1,4 @@
 # @package _global_
-# A few hours of your own speech, starting from the bundled English model.
-init: bundled
+# Your own speech in any language: a head on Whisper's frozen encoder, and a 4-gram of the transcripts.
+init: multilingual-head
 lm: {build: true}

@@ -77,13 +77,13 @@ def _dictation(words: Sequence[str], count: int) -> Iterator[str]:
         if kind < 0.4:
             yield " ".join(rng.choice(DIGITS, rng.choice([1, 1, 1, 2, 3, 4, 5, 7, 10])))
         elif kind < 0.7:
-            yield " ".join(words[rng.integers(len(words))].replace("'", ""))
+            yield " ".join(words[int(rng.integers(len(words)))].replace("'", ""))
         elif kind < 0.8:
             yield " ".join([*map(chr, rng.integers(ord("a"), ord("z") + 1, rng.integers(1, 6))), number(2)])
         elif kind < 0.9:
-            yield number(rng.integers(2, 6))
+            yield number(int(rng.integers(2, 6)))
         else:
-            yield f"{rng.choice(MONTHS.split())} {ordinal(rng.integers(1, 32))}, {rng.integers(1920, 2040)}"
+            yield f"{rng.choice(MONTHS.split())} {ordinal(int(rng.integers(1, 32)))}, {rng.integers(1920, 2040)}"
 
 
 def _without(corpus: Corpus, held_out: Iterable[str]) -> Corpus:

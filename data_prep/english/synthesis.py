@@ -25,9 +25,9 @@ from .language_model import DIGITS
 VOICES_REPOSITORY, VOICES_REVISION = "rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413"
 # Each was trained from scratch on public-domain recordings. The shares are of the clips; the last voice is slow.
 VOICES = {
-    "en/en_US/john/medium/en_US-john-medium.onnx": 0.5,
-    "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx": 0.45,
-    "en/en_GB/cori/high/en_GB-cori-high.onnx": 0.05,
+    "en/en_US/john/medium/en_US-john-medium.onnx": 0.45,
+    "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx": 0.35,
+    "en/en_GB/cori/high/en_GB-cori-high.onnx": 0.2,
 }
 FUNCTION_WORDS, VOCABULARY = 150, 110_000  # ranks by frequency: the first stay in a sentence, the rest fill it
 PRONOUNCEABLE = re.compile(r"(?=.*[aeiouy])(?!.*(.)\1\1)[a-z]{4,18}('s)?")
@@ -86,8 +86,8 @@ def _open_voice(name: str) -> Any:
     model, config = (hf_hub_download(VOICES_REPOSITORY, x, revision=VOICES_REVISION) for x in (name, f"{name}.json"))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    config = PiperConfig.from_dict(json.loads(Path(config).read_text("utf-8")))
-    return PiperVoice(onnxruntime.InferenceSession(model, options), config)
+    settings = PiperConfig.from_dict(json.loads(Path(config).read_text("utf-8")))
+    return PiperVoice(onnxruntime.InferenceSession(model, options), settings)
 
 
 def _speak(voice: Any, prompt: str, rng: np.random.Generator) -> np.ndarray:

@@ -23,7 +23,7 @@ def align(
     """Find when each word of a known text is spoken."""
     from deepspeech.recognize.alignment import known_text
     from deepspeech.recognize.formats import FORMATS
-    from deepspeech.recognize.labelling import mismatches
+    from deepspeech.tools.labelling import mismatches
 
     check_format(kind)
     text = known_text(Path(text) if os.path.exists(text) or FILE_NAME.fullmatch(text) else text)  # noqa: PTH110

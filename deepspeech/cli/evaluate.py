@@ -22,18 +22,19 @@ def evaluate(
     """Measure error rates and speed on transcribed speech."""
     from deepspeech.data import read_data
     from deepspeech.data.noise import NoiseMixer
-    from deepspeech.recognize import evaluate as evaluation
-    from deepspeech.recognize.report import write_report
+    from deepspeech.evaluate import evaluation
+    from deepspeech.evaluate.report import write_report
 
     if (noise is None) != (snr is None) or (noise is None and seed is not None):
         raise InputError("--noise and --snr go together, and --seed needs both")
     require_suffix(report, ".html")
     distort = NoiseMixer(noise, snr, seed or 0) if noise is not None and snr is not None else None
     utterances = read_data(*data)
-    result = evaluation.evaluate(open_recognizer(), utterances, distort)
+    recognizer = open_recognizer()
+    result = evaluation.evaluate(recognizer, utterances, distort)
     figures = result.summary
     if as_json:
-        print(json.dumps(figures))
+        print(json.dumps(figures | {"model": recognizer.name}))
     else:
         for rate, unit in (("wer", "words"), ("cer", "characters")):
             counts = "{substitutions:,} substitutions, {insertions:,} insertions, {deletions:,} deletions in {length:,}"

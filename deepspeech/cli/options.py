@@ -33,7 +33,8 @@ def group(description: str) -> typer.Typer:
 
 def _recognizer_options(
     model: Annotated[
-        list[str] | None, Option(help="A model folder or Hugging Face name. Several are averaged. [default: bundled]")
+        list[str] | None,
+        Option(help="A name from `models`, a folder or a Hugging Face name. Several are averaged. [default: english]"),
     ] = None,
     language: Annotated[str | None, Option(help="Which of a multilingual model's languages.")] = None,
     lm: Annotated[str | None, Option(help="An n-gram file, bundled, or none. [default: the model's own]")] = None,

@@ -51,7 +51,7 @@ def transcribe(
             return writers.ToFile(outputs[i], kind, overwrite)
         if kind == "txt":
             return writers.Lines(
-                paths[i] if paths != files or files[1:] else None, recognizer.separator, not split_channels
+                paths[i] if paths != files or files[1:] else None, recognizer.alphabet.separator, not split_channels
             )
         return writers.Document(paths[i], kind)
 

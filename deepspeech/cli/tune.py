@@ -9,7 +9,7 @@ from deepspeech.cli.options import Data, OpenRecognizer, require_suffix, with_re
 from deepspeech.errors import InputError, require_extra
 
 if TYPE_CHECKING:
-    from deepspeech.recognize.tune import Surface
+    from deepspeech.evaluate.tune import Surface
 
 log = logging.getLogger(__name__)
 
@@ -22,12 +22,12 @@ def tune(
     plot: Annotated[Path | None, Option(help="A PNG of the surface. [default: tuning.png in the folder]")] = None,
 ) -> None:
     """Find the best alpha and beta, and store them with the language model unless the model does better as it is."""
+    from deepspeech.acoustic.ensemble import Ensemble
     from deepspeech.data import read_data
+    from deepspeech.evaluate import tune as tuning
+    from deepspeech.evaluate.evaluation import evaluate
     from deepspeech.files import check_unused, new_folder
     from deepspeech.folder import ModelFolder, write_settings
-    from deepspeech.recognize import tune as tuning
-    from deepspeech.recognize.ensemble import Ensemble
-    from deepspeech.recognize.evaluate import evaluate
     from deepspeech.recognize.recognizer import OWN_LM
 
     require_suffix(plot, ".png")
@@ -41,8 +41,8 @@ def tune(
         raise InputError("there is no language model to weigh; name one with --lm")
     if output:
         check_unused(output)
-    elif source is None or _is_bundled(source.path):
-        raise InputError("the bundled model and Hugging Face models are never changed; name a new folder with --output")
+    elif source is None or _is_packaged(source.path):
+        raise InputError("the named models and Hugging Face models are never changed; name a new folder with --output")
 
     rows = read_data(*data)
     surface = tuning.tune(recognizer, rows)
@@ -70,16 +70,15 @@ def tune(
     log.info("Stored in %s", stored)
 
 
-def _is_bundled(folder: Path) -> bool:
+def _is_packaged(folder: Path) -> bool:
     """By whatever path or link, in this install or in another copy of the package."""
-    from deepspeech.folder import BUNDLED, SETTINGS, ModelFolder
+    from deepspeech.folder import SETTINGS
 
-    own, settings = ModelFolder.open(BUNDLED).path, (folder / SETTINGS).resolve()
-    return folder.samefile(own) or settings.parent.parts[-3:] == own.parts[-3:]
+    return "/deepspeech/assets/" in (folder / SETTINGS).resolve().as_posix()
 
 
 def _plot(surface: "Surface", path: Path) -> None:
-    from deepspeech.recognize.tune import plot_surface
+    from deepspeech.evaluate.tune import plot_surface
 
     try:
         require_extra("plot", "the plot", "matplotlib")

@@ -31,7 +31,7 @@ class Sound(NamedTuple):
     problem: str = ""
 
 
-def listen(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterator[tuple[int, Sound, bytes]]:
+def decode(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterator[tuple[int, Sound, bytes]]:
     """Decode each utterance, file by file. Yields its index, its facts and, if short enough, its 16-bit samples."""
 
     def decode(indices: list[int]) -> list[tuple[int, Sound, bytes]]:
@@ -57,7 +57,7 @@ def _number(digest: bytes) -> int:
 
 
 def describe(utterances: Sequence[Utterance]) -> list[Sound]:
-    return [sound for _, sound, _ in sorted(listen(utterances))]
+    return [sound for _, sound, _ in sorted(decode(utterances))]
 
 
 def _listen_to(reader: ClipReader, utterance: Utterance, keep_seconds: float) -> tuple[Sound, bytes]:
@@ -78,7 +78,7 @@ def _listen_to(reader: ClipReader, utterance: Utterance, keep_seconds: float) ->
     return sound, (samples * (FULL_SCALE / np.abs(samples).max())).round().astype("<i2").tobytes()
 
 
-def glance(utterances: Sequence[Utterance]) -> list[Sound]:
+def probe(utterances: Sequence[Utterance]) -> list[Sound]:
     """What headers alone tell: no silence, no damage past the start, and only a repeated path is a duplicate."""
     seconds_of = cache(lambda path: audio.stated_seconds(path) or sum(map(len, audio.read_blocks(path))) / SAMPLE_RATE)
     return [_from_header(row, seconds_of) for row in tracked(utterances, len(utterances), "Reading headers")]

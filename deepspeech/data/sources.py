@@ -12,7 +12,7 @@ from deepspeech.data.table import read_table
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike
-from deepspeech.markup import without_speaker_labels
+from deepspeech.text.markup import without_speaker_labels
 
 # The first that claims a path reads it.
 READERS: list[tuple[Callable[[Path], bool], Callable[[Path], Iterator[Utterance]]]] = [

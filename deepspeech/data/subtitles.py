@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from deepspeech.data import textgrid
 from deepspeech.errors import InputError
-from deepspeech.markup import without_speaker_labels
+from deepspeech.text.markup import without_speaker_labels
 
 TIME = r"[0-9]{1,2}(?::[0-9]{2}){1,2}(?:[.,][0-9]{1,3})?"
 CUE_START = re.compile(r"^(?:\d+ *\n)? *[\d:.,]+ *--> *[\d:.,]+.*", re.MULTILINE)  # SubRip and WebVTT

@@ -10,8 +10,8 @@ import numpy as np
 from deepspeech.data.checks import Rules
 from deepspeech.data.sounds import Sound
 from deepspeech.data.utterance import Utterance
-from deepspeech.markup import without_markup
 from deepspeech.text import APOSTROPHES, DIGIT, ENGLISH
+from deepspeech.text.markup import without_markup
 
 NOT_A_LETTER = re.compile(r"[^\w\s]|_")
 EDGES = (0, 1, 2, 4, 6, 8, 10, 15, 20, 30, 40)  # seconds

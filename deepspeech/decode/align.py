@@ -19,7 +19,8 @@ from deepspeech.decode.results import STEP, WordSpan, word_spans
 from deepspeech.decode.scores import as_log_probs
 from deepspeech.errors import InputError
 from deepspeech.jit import kernel
-from deepspeech.text import BLANK, SPACE, check_labels, frames_needed, normalize, spell
+from deepspeech.text import frames_needed, normalize
+from deepspeech.text.alphabet import Alphabet
 
 FLOOR = -30.0  # the least log-probability of a label, so that no misheard letter rules out the whole text
 MAX_CELLS = 4e11  # frames times letters: about five hours of continuous speech
@@ -69,26 +70,28 @@ class PartialAlignment(NamedTuple):
 
 def align(log_probs: Any, labels: Sequence[str], text: str) -> list[WordSpan]:
     """The frames of each word of `text`, once normalized. A word's confidence is its letters' mean probability."""
-    scores = _floored(log_probs, labels)
-    target = np.array(spell(normalize(text), labels), np.uint32)
+    alphabet, scores = Alphabet.of(labels), _floored(log_probs, labels)
+    target = np.array(alphabet.encode(normalize(text)), np.uint32)
     if not len(target):
         return []
     if (needed := frames_needed(target.tolist())) > len(scores):
         raise InputError(f"the text needs {needed:,} frames, and the audio has only {len(scores):,}")
-    letter = best_path(scores - scores.max(1, keepdims=True), target, list(labels).index(BLANK))
-    return word_spans(_steps(scores, target, letter), labels)
+    letter = best_path(scores - scores.max(1, keepdims=True), target, alphabet.blank)
+    return word_spans(_steps(scores, target, letter), alphabet)
 
 
 def align_partly(log_probs: Any, labels: Sequence[str], words: Sequence[str]) -> PartialAlignment:
     """`align` for normalized words, which skips speech that they lack and those of them that were not spoken."""
-    scores, blank = _floored(log_probs, labels), list(labels).index(BLANK)
+    alphabet = Alphabet.of(labels)
+    scores, blank = _floored(log_probs, labels), alphabet.blank
     if not len(scores) or not words:
         return PartialAlignment([None] * len(words), [])
-    separator = SPACE if SPACE in labels else ""
-    target = np.array(spell(separator.join(words), labels), np.uint32)
-    starts = np.cumsum([0, *(len(word + separator) for word in words[:-1])])
+    spellings = [alphabet.encode(word + alphabet.separator) for word in words]
+    starts = np.cumsum([0, *map(len, spellings[:-1])])
+    stops = starts + list(map(len, spellings)) - alphabet.has_words
+    target = np.concatenate(spellings)[: stops[-1]].astype(np.uint32)
     greedy = scores.argmax(1)
-    heard = np.array([label not in (BLANK, SPACE) for label in labels])[greedy]
+    heard = np.array(alphabet.is_letter)[greedy]
     onsets = (greedy != blank) & (np.diff(greedy, prepend=blank) != 0)
     relative = scores - scores.max(1, keepdims=True)
     unit = _chance_cost(relative, onsets, target, blank)
@@ -100,9 +103,8 @@ def align_partly(log_probs: Any, labels: Sequence[str], words: Sequence[str]) ->
     steps = _steps(scores, target, letter)
     frames, confidences = steps["frame"].tolist(), steps["confidence"].tolist()
     spans: list[WordSpan | None] = []
-    for word, start in zip(words, starts.tolist(), strict=True):
-        stop = start + len(word)
-        confidence = sum(confidences[start:stop]) / len(word)
+    for word, start, stop in zip(words, starts.tolist(), stops.tolist(), strict=True):
+        confidence = sum(confidences[start:stop]) / (stop - start)
         spans.append(WordSpan(word, frames[start], frames[stop - 1] + 1, confidence) if frames[start] >= 0 else None)
     missed = np.flatnonzero(heard & (letter == IN_GARBAGE))
     runs = np.split(missed, np.flatnonzero(np.diff(np.cumsum(letter >= 0)[missed])) + 1)
@@ -135,7 +137,6 @@ def _drop_chance_matches(letter: np.ndarray, scores: np.ndarray, target: np.ndar
 
 
 def _floored(log_probs: Any, labels: Sequence[str]) -> np.ndarray:
-    check_labels(labels)
     return np.maximum(as_log_probs(log_probs, len(labels)), np.float32(FLOOR))
 
 

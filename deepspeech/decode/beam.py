@@ -20,7 +20,7 @@ from deepspeech.lm import LanguageModel, load
 from deepspeech.lm.formats import from_arrays
 from deepspeech.lm.ngrams import SPECIAL_WORDS, UNKNOWN, Level, Ngrams
 from deepspeech.parallel import available_cores, ordered_map
-from deepspeech.text import BLANK, SPACE, check_labels
+from deepspeech.text.alphabet import Alphabet
 
 ALPHA, BETA, BEAM = 0.8, 0.0, 64
 HOTWORD_BOOST = 1.0  # a letter
@@ -54,23 +54,22 @@ class BeamDecoder:
         label_threshold: float | None = None,
         max_labels: int = 40,
     ) -> None:
-        self.labels = list(labels)
-        check_labels(self.labels)
+        self.labels, self.alphabet = list(labels), Alphabet.of(labels)
         self.lm = lm if lm is None or isinstance(lm, LanguageModel) else load(lm)
         self.nbest, self._boost = nbest, hotword_boost
-        self._phrases = as_phrases(hotwords)
+        self.hotwords = as_phrases(hotwords)
         self._pruning = (beam, max_labels, beam_threshold, label_threshold)
         model = self.lm or _no_lm()
         self._scorer = Scorer(
             model.tables,
-            build_lexicon(model, self.labels),
-            build_hotwords(self._phrases, self.labels, hotword_boost),
+            build_lexicon(model, self.alphabet),
+            build_hotwords(self.hotwords, self.alphabet, hotword_boost),
             alpha=0.0,
             beta=0.0,
             unknown_word=unknown_word(self.lm) if self.lm else 0.0,
             unknown_letter=UNKNOWN_LETTER if self.lm else 0.0,
-            space=self.labels.index(SPACE) if SPACE in self.labels else search.NONE,
-            by_character=is_character_level(model, self.labels),
+            space=search.NONE if self.alphabet.space is None else self.alphabet.space,
+            by_character=is_character_level(model, self.alphabet),
             callback=0,
             answers=np.zeros(0, ANSWER),
         )
@@ -85,8 +84,8 @@ class BeamDecoder:
     def with_options(self, hotwords: Iterable[str] = (), nbest: int | None = None) -> "BeamDecoder":
         """The same decoder with more hot words or another `nbest`, at no cost in loading."""
         twin = copy(self)
-        twin.nbest, twin._phrases = self.nbest if nbest is None else nbest, [*self._phrases, *as_phrases(hotwords)]
-        twin._scorer = self._scorer._replace(hotwords=build_hotwords(twin._phrases, self.labels, self._boost))
+        twin.nbest, twin.hotwords = self.nbest if nbest is None else nbest, [*self.hotwords, *as_phrases(hotwords)]
+        twin._scorer = self._scorer._replace(hotwords=build_hotwords(twin.hotwords, self.alphabet, self._boost))
         return twin.with_weights(self.alpha, self.beta)
 
     def _set_weights(self, alpha: float, beta: float) -> None:
@@ -97,9 +96,9 @@ class BeamDecoder:
         self.alpha, self.beta = float(alpha), float(beta)
         self._scorer = self._scorer._replace(alpha=self.alpha, beta=self.beta)
         beam, max_labels, beam_threshold, label_threshold = self._pruning
-        if beam * self.nbest == 1 and not (self.lm or self._phrases) and label_threshold is None:
+        if beam * self.nbest == 1 and not (self.lm or self.hotwords) and label_threshold is None:
             label_threshold = 1e-6  # only each frame's best label: this is greedy decoding
-        limits = _limits(self.labels.index(BLANK), beam, self.nbest, max_labels, beam_threshold, label_threshold)
+        limits = _limits(self.alphabet.blank, beam, self.nbest, max_labels, beam_threshold, label_threshold)
         self._limits = limits._replace(split_unknown=limits.floor > 0 and self.lm is not None and alpha > 0)
 
     def decode(self, log_probs: Any) -> list[Hypothesis]:
@@ -123,7 +122,7 @@ class BeamStream:
         self._decoder, self._limits = decoder, decoder._limits
         query = decoder.lm.outside_query() if decoder.lm else None
         self._callback = Callback(query) if query else None
-        width, labels = self._limits.width, min(self._limits.max_labels, len(decoder.labels))
+        width, labels = self._limits.width, min(self._limits.max_labels, len(decoder.alphabet))
         self._scorer = decoder._scorer._replace(
             callback=self._callback.address if self._callback else 0,
             answers=np.zeros(min(32 << width.bit_length(), 1 << 18), ANSWER),
@@ -137,14 +136,14 @@ class BeamStream:
             links=np.empty(pool, np.int32),
             heap=np.empty(width),
             tried=np.empty(labels + 1, np.uint32),
-            probs=np.zeros(len(decoder.labels)),
-            trail=np.empty(4096 + width, STEP),
+            probs=np.zeros(len(decoder.alphabet)),
+            backpointers=np.empty(4096 + width, STEP),
         )
         self._frames = 0
         self._started = False
 
     def feed(self, log_probs: Any) -> None:
-        scores = as_log_probs(log_probs, len(self._decoder.labels))
+        scores = as_log_probs(log_probs, len(self._decoder.alphabet))
         self._started = True
         while True:
             done = search.advance(scores, self._scorer, self._limits, self._work)
@@ -154,9 +153,9 @@ class BeamStream:
             scores = scores[done:]
             if scores[0].max() == -np.inf:
                 raise InputError(f"scores give every label a probability of zero in frame {self._frames}")
-            trail = np.empty(2 * len(self._work.trail), STEP)
-            trail[: len(self._work.trail)] = self._work.trail
-            self._work = self._work._replace(trail=trail)
+            backpointers = np.empty(2 * len(self._work.backpointers), STEP)
+            backpointers[: len(self._work.backpointers)] = self._work.backpointers
+            self._work = self._work._replace(backpointers=backpointers)
 
     def hypotheses(self) -> list[Hypothesis]:
         """The best texts if the audio ended here. Feeding can go on afterwards."""
@@ -166,9 +165,9 @@ class BeamStream:
         results = results[: search.conclude(self._scorer, self._work, results)]
         if self._callback:
             self._callback.reraise()
-        labels, path, found = self._decoder.labels, np.empty(self._frames, STEP), []
+        labels, path, found = self._decoder.alphabet, np.empty(self._frames, STEP), []
         for score, acoustic, lm, step in sorted(results.tolist(), reverse=True)[: self._decoder.nbest]:
-            steps = path[search.trace(self._work.trail, int(step), path) :].copy()
+            steps = path[search.trace(self._work.backpointers, int(step), path) :].copy()
             text = "".join([labels[label] for label in steps["label"].tolist()])
             found.append(Hypothesis(text, score, acoustic, lm, steps, labels))
         return found

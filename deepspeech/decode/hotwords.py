@@ -13,7 +13,8 @@ import numpy as np
 
 from deepspeech.errors import InputError
 from deepspeech.jit import frozen
-from deepspeech.text import SPACE, normalize, spell
+from deepspeech.text import normalize
+from deepspeech.text.alphabet import Alphabet
 
 NO_MATCH, WORD_START = 0, 1  # every later state is inside a phrase, or has just read one of its words
 MAX_BOOST = 10.0
@@ -33,13 +34,13 @@ def as_phrases(hotwords: Iterable[str]) -> list[str]:
     return [hotwords] if isinstance(hotwords, str) else list(hotwords)
 
 
-def build_hotwords(phrases: Sequence[str], labels: Sequence[str], boost: float) -> Hotwords:
+def build_hotwords(phrases: Sequence[str], alphabet: Alphabet, boost: float) -> Hotwords:
     if not 0 <= boost <= MAX_BOOST:
         raise InputError(f"the hot word boost must be from 0 to {MAX_BOOST:g}, not {boost}")
-    edge = [labels.index(SPACE)] if SPACE in labels else []
-    spellings = [[*edge, *_spell(phrase, labels), *edge] for phrase in phrases]
+    edge = [] if alphabet.space is None else [alphabet.space]
+    spellings = [[*edge, *_spell(phrase, alphabet), *edge] for phrase in phrases]
     used = sorted({*edge, *(label for spelling in spellings for label in spelling)})
-    column = np.zeros(len(labels), np.uint32)
+    column = np.zeros(len(alphabet), np.uint32)
     column[used] = np.arange(1, len(used) + 1)
 
     children: list[dict[int, int]] = [{int(column[label]): WORD_START for label in edge}, {}]
@@ -83,9 +84,11 @@ def build_hotwords(phrases: Sequence[str], labels: Sequence[str], boost: float) 
     )
 
 
-def _spell(phrase: str, labels: Sequence[str]) -> list[int]:
+def _spell(phrase: str, alphabet: Alphabet) -> list[int]:
     try:
-        spelling = spell(normalize(phrase), labels)
+        spelling = alphabet.encode(
+            " ".join(phrase.split()) if alphabet.characters.issuperset(phrase) else normalize(phrase)
+        )
     except InputError as error:
         raise InputError(f"hot word {phrase!r}: {error}") from None
     if not spelling:

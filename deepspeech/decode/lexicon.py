@@ -1,6 +1,5 @@
 """A language model's words as a trie of their lower-cased UTF-8 bytes, and labels as paths in it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from deepspeech.errors import InputError
 from deepspeech.jit import frozen, helper, kernel
 from deepspeech.lm.model import LanguageModel
 from deepspeech.lm.ngrams import SPECIAL_WORDS
-from deepspeech.text import SPACE
+from deepspeech.text.alphabet import Alphabet
 
 ROOT, OUTSIDE = 0, -1
 NEWLINE = ord("\n")
@@ -32,10 +31,10 @@ class Lexicon(NamedTuple):
     label_starts: np.ndarray  # [labels + 1]
 
 
-def is_character_level(lm: LanguageModel, labels: Sequence[str]) -> bool:
+def is_character_level(lm: LanguageModel, alphabet: Alphabet) -> bool:
     words = [word for word in lm.words[FIRST_WORD :: 1 + len(lm.words) // 1000] if word not in SPACE_WORDS]
     single = sum(len(word) == 1 for word in words) / max(len(words), 1)
-    if SPACE in labels:
+    if alphabet.has_words:
         # A model of spelled letters, as in postcodes, has one-letter words too, but no word for the space.
         return single > 0.95 and (len(words) > MAX_ALPHABET or any(word in lm for word in SPACE_WORDS))
     if words and single < 0.5:
@@ -45,11 +44,11 @@ def is_character_level(lm: LanguageModel, labels: Sequence[str]) -> bool:
     return True
 
 
-def build_lexicon(lm: LanguageModel, labels: Sequence[str]) -> Lexicon:
-    spellings = [label.lower() for label in labels]
+def build_lexicon(lm: LanguageModel, alphabet: Alphabet) -> Lexicon:
+    spellings = [label.lower() for label in alphabet]
     _check_overlap(lm, set("".join(spellings)))
-    if SPACE in labels and is_character_level(lm, labels):
-        spellings[labels.index(SPACE)] = next((word for word in SPACE_WORDS if word in lm), "")
+    if alphabet.space is not None and is_character_level(lm, alphabet):
+        spellings[alphabet.space] = next((word for word in SPACE_WORDS if word in lm), "")
     text = np.frombuffer(("\n".join(lm.words).lower() + "\n").encode(), np.uint8)
     starts = np.concatenate([[0], np.flatnonzero(text == NEWLINE)[:-1] + 1])
     nodes, byte = np.empty(len(text), NODE), np.empty(len(text), np.uint8)

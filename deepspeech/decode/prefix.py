@@ -24,7 +24,7 @@ MIXER = np.uint64(0x9E3779B97F4A7C15)
 PREFIX = np.dtype(
     [
         ("blank", np.float64),  # the mass of paths that end in a blank, times exp(weight), over the best prefix's
-        ("voiced", np.float64),  # likewise for paths that end in the last label
+        ("non_blank", np.float64),  # likewise for paths that end in the last label
         ("text", np.uint64),  # a hash of the labels
         ("future", np.uint64),  # a hash of all that decides later scores
         ("weight", np.float64),  # everything but the acoustic score, with estimates for the open word
@@ -38,8 +38,8 @@ PREFIX = np.dtype(
         ("letters", np.int32),  # in the open word
         ("hot", np.int32),
         ("last", np.int32),  # label
-        ("step", np.int32),  # the latest on the trail
-        ("fresh", np.int32),  # whether `last` is still to be put on the trail
+        ("step", np.int32),  # the latest on the backpointers
+        ("fresh", np.int32),  # whether `last` is still to be put on the backpointers
     ]
 )
 ANSWER = np.dtype([("key", np.uint64), ("state", np.int32), ("paid", np.float32), ("logprob", np.float64)])
@@ -200,7 +200,7 @@ def begin(scorer: Scorer, prefix: Prefix) -> None:
 
 @helper
 def extend(scorer: Scorer, prefix: Prefix, label: int) -> None:
-    """Append a label, and bring all fields but the masses and the trail up to date."""
+    """Append a label, and bring all fields but the masses and the backpointers up to date."""
     hotwords, lexicon = scorer.hotwords, scorer.lexicon
     credit = estimate = 0.0
     if hotwords.boost:

@@ -1,6 +1,5 @@
 """What decoders return."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -8,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from deepspeech.text import SPACE
+from deepspeech.text.alphabet import Alphabet
 
 # One written label. `before` links a search's steps into a tree.
 STEP = np.dtype([("before", np.int32), ("label", np.int32), ("frame", np.int32), ("confidence", np.float32)])
@@ -30,17 +30,17 @@ class Hypothesis:
     acoustic_score: float
     lm_score: float
     steps: np.ndarray = field(repr=False, compare=False)
-    labels: Sequence[str] = field(repr=False, compare=False)
+    alphabet: Alphabet = field(repr=False, compare=False)
 
     @cached_property
     def words(self) -> list[WordSpan]:
-        return word_spans(self.steps, self.labels)
+        return word_spans(self.steps, self.alphabet)
 
 
-def word_spans(steps: np.ndarray, labels: Sequence[str]) -> list[WordSpan]:
+def word_spans(steps: np.ndarray, alphabet: Alphabet) -> list[WordSpan]:
     """Group steps into words. In an alphabet with no space, each label is a word."""
-    rows = [(labels[label], frame, confidence) for _, label, frame, confidence in steps.tolist()]
-    if SPACE in labels:
+    rows = [(alphabet[label], frame, confidence) for _, label, frame, confidence in steps.tolist()]
+    if alphabet.has_words:
         words = [list(run) for is_gap, run in groupby(rows, lambda row: row[0] == SPACE) if not is_gap]
     else:
         words = [[row] for row in rows]

@@ -39,12 +39,12 @@ class Work(NamedTuple):
     heap: np.ndarray  # [width], the largest masses in the pool, the least first
     tried: np.ndarray  # [max_labels + 1], the frame's plausible labels, the likeliest first
     probs: np.ndarray  # [labels], relative to the frame's best; 0 for labels not tried
-    trail: np.ndarray  # STEP
+    backpointers: np.ndarray  # STEP
 
 
 @helper
 def _mass(prefix: Prefix) -> float:
-    return prefix.blank + prefix.voiced
+    return prefix.blank + prefix.non_blank
 
 
 @helper
@@ -92,7 +92,7 @@ def _admit(work: Work, size: int, rivals: int) -> bool:
             if _mass(new) > _mass(old):  # the label's time follows its likeliest paths
                 old.step, old.fresh = new.step, new.fresh
             old.blank += new.blank
-            old.voiced += new.voiced
+            old.non_blank += new.non_blank
             return False
         if old.future == new.future:
             rivals -= 1
@@ -149,11 +149,11 @@ def _fill_pool(scorer: Scorer, limits: Limits, work: Work, labels: int) -> tuple
                     continue
                 # A space after a space, or before the first word, writes nothing: it is one more blank.
                 blank = mass * (probs[limits.blank] + (space_prob if in_gap else 0.0))
-                voiced = 0.0 if in_gap else prefix.voiced * probs[prefix.last]
-                if blank + voiced < cutoff:
+                non_blank = 0.0 if in_gap else prefix.non_blank * probs[prefix.last]
+                if blank + non_blank < cutoff:
                     continue
                 work.pool[size] = prefix
-                new.blank, new.voiced = blank, voiced
+                new.blank, new.non_blank = blank, non_blank
             else:
                 label = i64(work.tried[choice])
                 if reach * probs[label] < cutoff or (closing and label != space):
@@ -163,7 +163,7 @@ def _fill_pool(scorer: Scorer, limits: Limits, work: Work, labels: int) -> tuple
                     continue
                 work.pool[size] = prefix
                 extend(scorer, new, label)
-                new.blank, new.voiced, new.fresh = 0.0, paths * probs[label] * _exp(new.weight - prefix.weight), True
+                new.blank, new.non_blank, new.fresh = 0.0, paths * probs[label] * _exp(new.weight - prefix.weight), True
             if _mass(new) >= cutoff and _mass(new) > 0.0:
                 # A hot phrase's credit may be taken back, so it must not push the text without it off the beam.
                 credit = scorer.hotwords.credit[new.hot] + scorer.alpha * lift(new)
@@ -176,7 +176,7 @@ def _fill_pool(scorer: Scorer, limits: Limits, work: Work, labels: int) -> tuple
 
 @helper
 def _keep_best(limits: Limits, work: Work, size: int, cutoff: float) -> None:
-    """Make the best of the pool the beam, and put their new labels on the trail."""
+    """Make the best of the pool the beam, and put their new labels among the backpointers."""
     status, pool = work.status[0], work.pool
     best, total, passing = 0, 0.0, 0
     for i in range(size):
@@ -199,13 +199,13 @@ def _keep_best(limits: Limits, work: Work, size: int, cutoff: float) -> None:
         prefix = work.beam[status.alive]
         status.alive += 1
         if prefix.fresh:
-            step = work.trail[status.steps]
+            step = work.backpointers[status.steps]
             step.before, step.label, step.frame = prefix.step, prefix.last, status.frame
             step.confidence = _mass(prefix) / total
             prefix.step, prefix.fresh = status.steps, False
             status.steps += 1
         prefix.blank /= scale
-        prefix.voiced /= scale
+        prefix.non_blank /= scale
 
 
 @helper
@@ -218,7 +218,7 @@ def _best_label(row: np.ndarray, blank: int) -> float:
 
 @kernel
 def advance(log_probs: np.ndarray, scorer: Scorer, limits: Limits, work: Work) -> int:
-    """Search [frames, labels] until the trail is full or a frame has no possible label. Returns the frames done."""
+    """Search [frames, labels] until the backpointers are full or a frame is impossible. Returns the frames done."""
     status = work.status[0]
     if status.alive == 0:
         begin(scorer, work.beam[0])
@@ -227,11 +227,11 @@ def advance(log_probs: np.ndarray, scorer: Scorer, limits: Limits, work: Work) -
         row = log_probs[t]
         best_label = _best_label(row, limits.blank)
         top = max(best_label, row[limits.blank])
-        if top == -np.inf or status.steps + limits.width > len(work.trail):
+        if top == -np.inf or status.steps + limits.width > len(work.backpointers):
             return t
         if best_label < top - limits.blank_threshold:
             for i in range(0 if status.settled else status.alive):
-                work.beam[i].blank, work.beam[i].voiced = _mass(work.beam[i]), 0.0
+                work.beam[i].blank, work.beam[i].non_blank = _mass(work.beam[i]), 0.0
             status.settled = True
         else:
             labels = _pick_labels(row, top, limits, work)
@@ -259,23 +259,23 @@ def conclude(scorer: Scorer, work: Work, results: np.ndarray) -> int:
             if scorer.by_character:  # there is no word to close, and a sentence does not end in a space
                 prefix.lm, prefix.state = lm + (held if scorer.hotwords.completed[prefix.hot] else 0.0), state
         end_sentence(scorer, prefix)
-        prefix.blank, prefix.voiced = _mass(prefix) * _exp(prefix.weight - work.beam[i].weight), 0.0
+        prefix.blank, prefix.non_blank = _mass(prefix) * _exp(prefix.weight - work.beam[i].weight), 0.0
         size += _admit(work, size, len(work.beam))
     for i in range(size):
         prefix = work.pool[i]
         work.heads[_bucket(work, prefix.future)] = NONE
         score, step = math.log(_mass(prefix)) + work.status[0].log_scale, prefix.step
-        if step != NONE and work.trail[step].label == scorer.space:
-            step = work.trail[step].before
+        if step != NONE and work.backpointers[step].label == scorer.space:
+            step = work.backpointers[step].before
         results[i, 0], results[i, 1], results[i, 2], results[i, 3] = score, score - prefix.weight, prefix.lm, step
     return size
 
 
 @kernel
-def trace(trail: np.ndarray, step: int, path: np.ndarray) -> int:
+def trace(backpointers: np.ndarray, step: int, path: np.ndarray) -> int:
     """Copy the steps that lead to `step` to the end of `path`. Returns where they start."""
     start = len(path)
     while step != NONE:
         start -= 1
-        path[start], step = trail[step], trail[step].before
+        path[start], step = backpointers[step], backpointers[step].before
     return start

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,14 @@ import safetensors
 import safetensors.numpy
 
 from deepspeech.errors import InputError, first_line
-from deepspeech.files import ASSETS, PathLike, naming_errors, replacing
+from deepspeech.files import PathLike, naming_errors, replacing
 from deepspeech.folder.encoders import PREFIX, Encoder, adapters_in
-from deepspeech.text import LANGUAGE_CODE, check_labels
+from deepspeech.folder.names import BUNDLED, BUNDLED_LM, NAMED, SETTINGS, HubModel, locate
+from deepspeech.text.alphabet import Alphabet
 
 FORMAT_VERSION = 3  # 2 allows int8 weights and exported networks, and 3 a pretrained encoder
-SETTINGS, WEIGHTS, GRAPH = "model.json", "weights.safetensors", "network.onnx"
+WEIGHTS, GRAPH = "weights.safetensors", "network.onnx"
 ENCODER = "encoder.safetensors"  # in a folder that `export` has made self-contained
-BUNDLED = "bundled"  # stands for the English model that ships with the package, or for its language model
 HUB = "hub"  # the kind of network that a folder only names
 EXPORTED = "exported"  # the kind that only its graph defines
 
@@ -31,21 +32,35 @@ class Settings:
     labels: list[str]
     frame_seconds: float
     language: str | None = None
-    by_speaker: bool = False  # whether training normalized features by speaker
-    lm: str | None = None  # a file in the folder
+    lm: str | None = None  # a file in the folder, or BUNDLED
     alpha: float | None = None  # tuned for that file
     beta: float | None = None
     # For the pretrained encoder that `network` names: its tensors' "sha256", and which of them are "int8".
     encoder: dict[str, Any] | None = None
+    symbols: str = ""  # the punctuation that a declared alphabet has made letters
+
+    @staticmethod
+    def of(fields: dict[str, Any]) -> "Settings":
+        """From a folder or a checkpoint of any format version. Before version 3 they had `by_speaker`."""
+        return Settings(**{name: value for name, value in fields.items() if name != "by_speaker"})
+
+    @cached_property
+    def alphabet(self) -> Alphabet:
+        return Alphabet(self.labels)
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether a large pretrained network runs, which is several times slower than one of ours."""
+        return bool(self.encoder) or self.network["kind"] in (HUB, EXPORTED)
 
     def __post_init__(self) -> None:
-        check_labels(self.labels)
+        Alphabet(self.labels)
         if not isinstance(self.network["kind"], str) or not 1e-3 <= self.frame_seconds <= 1:
             raise ValueError("its network or frame length is wrong")
         if self.lm is not None and (Path(self.lm).name != self.lm or b"\0" in os.fsencode(self.lm)):
             raise ValueError("its language model must be a file in the folder")
-        if not isinstance(self.language, str | None):
-            raise ValueError("its language must be a code")
+        if not isinstance(self.language, str | None) or not isinstance(self.symbols, str):
+            raise ValueError("its language must be a code, and its symbols a string")
         if not all(isinstance(weight, int | float | None) for weight in (self.alpha, self.beta)):
             raise ValueError("alpha and beta must be numbers")
         if self.encoder and not all(isinstance(x, str) for x in (self.network["encoder"], *self.encoder["int8"])):
@@ -56,35 +71,35 @@ class Settings:
 class ModelFolder:
     path: Path
     settings: Settings
+    named: str | None = None  # if it ships with the package
 
     @staticmethod
-    def open(path: PathLike, language: str | None = None) -> "ModelFolder":
-        path = ASSETS / "english" if path == BUNDLED else Path(path)
-        if not (path / SETTINGS).exists() and (path / "model").is_dir():
-            path = path / "model"  # a training run's folder
-        if not (path / SETTINGS).exists() and (codes := _languages_in(path)):
-            if language not in codes:
-                raise InputError(f"{path}: name a folder in it, or choose with --language: {', '.join(codes)}")
-            path = path / str(language)
-        if not (path / SETTINGS).exists():
-            cause = f"not a model folder: it has no {SETTINGS}" if path.exists() else "no such model folder"
-            raise InputError(f"{path}: {cause}")
+    def open(name: PathLike, language: str | None = None) -> "ModelFolder":
+        """A named model, a model folder or a run's folder."""
+        if isinstance(place := locate(name, language), HubModel):
+            raise InputError(f"{name}: no such model folder")
+        return ModelFolder.read(*place)
+
+    @staticmethod
+    def read(path: Path, named: str | None = None) -> "ModelFolder":
         with naming_errors(path / SETTINGS):
             text = (path / SETTINGS).read_text("utf-8-sig")
         try:
             fields = json.loads(text)
             if (version := fields.pop("format_version")) <= FORMAT_VERSION:
-                return ModelFolder(path, Settings(**fields))
+                return ModelFolder(path, Settings.of(fields), named)
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise InputError(f"{path / SETTINGS}: the file is damaged ({first_line(error)})") from error
         raise InputError(f"{path}: format version {version} needs a newer deepspeech")
 
     @property
     def name(self) -> str:
-        return BUNDLED if self.path.is_relative_to(ASSETS) else str(self.path)
+        return self.named or str(self.path)
 
     @property
     def lm_path(self) -> Path | None:
+        if self.settings.lm == BUNDLED and not (self.path / BUNDLED).exists():
+            return BUNDLED_LM
         return self.path / self.settings.lm if self.settings.lm else None
 
     def network_files(self) -> list[Path]:
@@ -97,6 +112,17 @@ class ModelFolder:
             return None
         name, _, revision = self.settings.network["encoder"].rpartition("@")
         return Encoder(name, revision, self.settings.encoder.get("sha256"))
+
+    @property
+    def is_fetched(self) -> bool:
+        if not (self.encoder and self.settings.encoder) or (self.path / ENCODER).exists():
+            return True
+        return self.encoder.is_cached(self.settings.encoder["int8"], adapters_in(self.weights()))
+
+    def fetch(self) -> None:
+        """Get the encoder, if there is one, so that the model opens with no network."""
+        if not self.is_fetched:
+            self.graph_weights()
 
     def graph_weights(self) -> dict[str, np.ndarray]:
         """All that the graph names. A pretrained encoder is fetched if it is not on this machine."""
@@ -135,13 +161,14 @@ class ModelFolder:
         return write_settings(self.path, replace(self.settings, lm=name, alpha=alpha, beta=beta))
 
 
-def _languages_in(path: Path) -> list[str]:
-    return sorted(file.parent.name for file in path.glob(f"*/{SETTINGS}") if LANGUAGE_CODE.fullmatch(file.parent.name))
+def named_folder(name: str) -> ModelFolder:
+    """The packaged one, whatever folders the working directory has."""
+    return ModelFolder.read(NAMED[name].path, name)
 
 
 def lm_file(name: PathLike) -> Path:
     """The n-gram file that a user means."""
-    return Path(ModelFolder.open(BUNDLED).lm_path or "") if name == BUNDLED else Path(name)
+    return BUNDLED_LM if name == BUNDLED else Path(name)
 
 
 def write_settings(path: Path, settings: Settings) -> ModelFolder:

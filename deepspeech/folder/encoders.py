@@ -57,6 +57,7 @@ PINNED = {
         "947539fc25ba0938ed5d6051f66694061a48a184e6fed726e74eab3365652063",
     ),
 }
+MEGABYTES = {"openai/whisper-tiny": 33, "openai/whisper-base": 82, "openai/whisper-small": 353}
 log = logging.getLogger(__name__)
 
 
@@ -101,7 +102,7 @@ class Encoder:
     def config(self) -> dict[str, Any]:
         if (self.folder / CONFIG).exists():
             return _json((self.folder / CONFIG).read_bytes(), self.folder / CONFIG)
-        if self._is_local:
+        if self.is_local:
             with naming_errors(Path(self.name, CONFIG)):
                 return _json(Path(self.name, CONFIG).read_bytes(), Path(self.name, CONFIG))
         return _json(Repository(self.name, self.revision).read(CONFIG), self.name)
@@ -115,15 +116,18 @@ class Encoder:
                 _write(self.folder / TENSORS, safetensors.numpy.save(tensors))
         return tensors
 
-    def converted_path(self, int8: Sequence[str], adapters: Weights) -> Path:
+    def _converted_path(self, int8: Sequence[str], adapters: Weights) -> Path:
         return (
             self.folder
             / f"int8-1-{hashlib.sha256(f'{list(int8)}{digest(adapters)}'.encode()).hexdigest()[:16]}.safetensors"
         )
 
+    def is_cached(self, int8: Sequence[str], adapters: Weights) -> bool:
+        return self._converted_path(int8, adapters).exists()
+
     def converted(self, int8: Sequence[str], adapters: Weights) -> Weights:
         """As a network's graph takes them: with `adapters` merged in, and in int8 where a name ends as in `int8`."""
-        path = self.converted_path(int8, adapters)
+        path = self._converted_path(int8, adapters)
         if (weights := _load(path)) is not None:
             return weights
         with self._locked(path.name):
@@ -140,11 +144,16 @@ class Encoder:
         return weights
 
     @property
-    def _is_local(self) -> bool:
+    def megabytes(self) -> int | None:
+        """To download, for an encoder that is pinned here."""
+        return MEGABYTES.get(self.name.removesuffix(".en"))
+
+    @property
+    def is_local(self) -> bool:
         return Path(self.name).is_absolute()
 
     def _fetch(self) -> Weights:
-        if self._is_local:
+        if self.is_local:
             tensors, expected = _read(self.name, _folder_files(Path(self.name))), self.revision
         else:
             hub, expected = Repository(self.name, self.revision), self.sha256 or ""
@@ -191,7 +200,7 @@ def _folder_files(folder: Path) -> list[Ranges]:
 
 
 def _read(name: str, files: Sequence[Ranges], host: str | None = None) -> Weights:
-    parts, tensors = [Selection(name, file, lambda key: not NOT_ENCODER.search(key)) for file in files], {}
+    parts, tensors = [Selection(name, file, lambda key: not NOT_ENCODER.search(key)) for file in files], Weights()
     if host:
         megabytes = sum(part.size for part in parts) / 1e6
         log.info("Fetching the encoder of %s from %s, once: %.0f MB, into %s", name, host, megabytes, cache_folder())

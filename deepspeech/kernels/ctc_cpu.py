@@ -22,14 +22,14 @@ FUSE = {"contract"}
 
 
 def forward(
-    log_probs: Tensor, targets: Tensor, frames: Tensor, letters: Tensor, scores: Tensor, totals: Tensor
+    log_probs: Tensor, targets: Tensor, frames: Tensor, target_lengths: Tensor, scores: Tensor, totals: Tensor
 ) -> None:
     batch, steps, labels = log_probs.shape
-    used = targets[torch.arange(targets.shape[1]) < letters[:, None]]
-    if (frames > steps).any() or (letters > targets.shape[1]).any() or ((used < 1) | (used >= labels)).any():
+    used = targets[torch.arange(targets.shape[1]) < target_lengths[:, None]]
+    if (frames > steps).any() or (target_lengths > targets.shape[1]).any() or ((used < 1) | (used >= labels)).any():
         raise ValueError("CTC lengths or labels are out of range")
     scratch = torch.full((2 * batch, 5, targets.shape[1] + 2), NEVER, dtype=torch.float64)
-    launch(_forward, log_probs, targets, frames, letters, scores, totals, scratch)
+    launch(_forward, log_probs, targets, frames, target_lengths, scores, totals, scratch)
 
 
 def backward(*tensors: Tensor) -> None:
@@ -88,14 +88,14 @@ def _forward(
     log_probs: np.ndarray,
     targets: np.ndarray,
     frames: np.ndarray,
-    letters: np.ndarray,
+    target_lengths: np.ndarray,
     scores: np.ndarray,
     totals: np.ndarray,
     scratch: np.ndarray,
 ) -> None:
     for task in prange(len(scratch)):
         reverse, clip = divmod(i64(task), len(totals))  # each half of the threads gets the same lengths
-        clip_probs, target = log_probs[clip][: frames[clip]], targets[clip][: letters[clip]]
+        clip_probs, target = log_probs[clip][: frames[clip]], targets[clip][: target_lengths[clip]]
         total = _recurse(clip_probs, target, reverse == 1, scores[clip, reverse], scratch[task])
         if not reverse:
             totals[clip] = total
@@ -118,7 +118,7 @@ def _backward(
     log_probs: np.ndarray,
     targets: np.ndarray,
     frames: np.ndarray,
-    letters: np.ndarray,
+    target_lengths: np.ndarray,
     scores: np.ndarray,
     totals: np.ndarray,
     upstream: np.ndarray,
@@ -126,7 +126,7 @@ def _backward(
     scratch: np.ndarray,
 ) -> None:
     for clip in prange(len(totals)):
-        target, shares = targets[clip][: letters[clip]], scratch[clip]
+        target, shares = targets[clip][: target_lengths[clip]], scratch[clip]
         for t in range(frames[clip] if totals[clip] != -math.inf else 0):
             _spread(log_probs[clip, t], target, scores[clip, 0, t], scores[clip, 1, t], totals[clip], shares)
             _scatter(shares, target, upstream[clip], grad[clip, t])
@@ -136,7 +136,7 @@ def _backward(
 def _scatter(shares: np.ndarray, target: np.ndarray, upstream: float, grad: np.ndarray) -> None:
     rest = 1.0
     for i in range(len(target)):
-        if shares[i] > 1e-12:  # all but a few letters are out of reach at any one frame
+        if shares[i] > 1e-12:  # all but a few labels are out of reach at any one frame
             grad[np.uint64(target[i])] -= upstream * shares[i]
             rest -= shares[i]
     grad[0] = -upstream * rest

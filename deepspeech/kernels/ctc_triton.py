@@ -38,7 +38,7 @@ def recurse(
     log_probs: tl.tensor,
     targets: tl.tensor,
     frames: tl.tensor,
-    letters: tl.tensor,
+    target_lengths: tl.tensor,
     scores: tl.tensor,
     totals: tl.tensor,
     steps: int,
@@ -48,7 +48,7 @@ def recurse(
 ) -> None:
     """One clip in one direction. Lane i holds letter i and the blank before it."""
     clip, reverse = tl.program_id(0).to(tl.int64), tl.program_id(1)
-    length, count = tl.minimum(tl.load(frames + clip), steps), tl.minimum(tl.load(letters + clip), longest)
+    length, count = tl.minimum(tl.load(frames + clip), steps), tl.minimum(tl.load(target_lengths + clip), longest)
     i = tl.arange(0, WIDTH)
     real, left = i < count, tl.maximum(i - 1, 0)
     label = tl.load(targets + clip * longest + tl.where(reverse == 1, count - 1 - i, i), real, 0)
@@ -80,7 +80,7 @@ def spread(
     log_probs: tl.tensor,
     targets: tl.tensor,
     frames: tl.tensor,
-    letters: tl.tensor,
+    target_lengths: tl.tensor,
     scores: tl.tensor,
     totals: tl.tensor,
     upstream: tl.tensor,
@@ -93,7 +93,7 @@ def spread(
     """One frame of one clip: add each letter's share of all paths to its label's gradient."""
     frame = tl.program_id(0).to(tl.int64)
     clip, t = frame // steps, frame % steps
-    count, total = tl.minimum(tl.load(letters + clip), longest), tl.load(totals + clip)
+    count, total = tl.minimum(tl.load(target_lengths + clip), longest), tl.load(totals + clip)
     if (t < tl.load(frames + clip)) & (total != -float("inf")):
         i = tl.arange(0, WIDTH)
         real = i < count

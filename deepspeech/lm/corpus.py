@@ -29,7 +29,7 @@ class Corpus(NamedTuple):
 def read_corpus(
     paths: Sequence[Path],
     characters: bool = False,
-    language: str = AUTO,
+    language: str | None = AUTO,
     progress: Progress = lambda share: None,
     symbols: str = "",
 ) -> Corpus:
@@ -37,7 +37,7 @@ def read_corpus(
     sizes = {path: path.stat().st_size for path in paths if os.path.isfile(path)}  # noqa: PTH113
     if language == AUTO and (total := sum(sizes.values())):  # a pipe can be read only once, so `tokenize` judges it
         starts = (next(read_chunks([path]), "")[: max(SAMPLE * size // total, 100)] for path, size in sizes.items())
-        language = choose_language(AUTO, starts) or "und"
+        language = choose_language(AUTO, starts)
     return tokenize(read_chunks(paths, progress), characters, language, symbols)
 
 
@@ -56,7 +56,7 @@ def read_chunks(paths: Sequence[Path], progress: Progress = lambda share: None) 
                     progress((sum(sizes[:i]) + raw.tell()) / sum(sizes))
 
 
-def tokenize(chunks: Iterable[str], characters: bool = False, language: str = AUTO, symbols: str = "") -> Corpus:
+def tokenize(chunks: Iterable[str], characters: bool = False, language: str | None = AUTO, symbols: str = "") -> Corpus:
     """Normalize chunks of whole lines, a sentence a line, keeping an alphabet's `symbols`.
 
     With `characters`, or in a language written without spaces, each character is a word.

@@ -29,9 +29,9 @@ class LanguageModel:
 
     def log_probs(self, words: Sequence[str]) -> np.ndarray:
         """The natural-log probability of each word of a sentence, and of its end."""
-        return self.read([words])
+        return self.advance([words])
 
-    def read(self, sentences: Sequence[Sequence[str]]) -> np.ndarray:
+    def advance(self, sentences: Sequence[Sequence[str]]) -> np.ndarray:
         """`log_probs` of each, end to end."""
         numbers, number_of = [], self._numbers.get
         for sentence in sentences:
@@ -49,11 +49,11 @@ class LanguageModel:
         twin._numbers = {word.lower(): number for word, number in self._numbers.items()} | self._numbers
         return twin
 
-    def reader(self, dynamic: bool = False) -> "LanguageModel":
+    def reader(self) -> "LanguageModel":
         """As a neural model's. N-grams keep nothing between sentences, so the model is its own reader."""
         return self
 
-    def consider(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+    def score_next(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
         return list(map(self.log_probs, sentences))
 
     def __contains__(self, word: object) -> bool:

@@ -29,7 +29,7 @@ def known(model: Container[str], sentences: Sentences) -> np.ndarray:
     return np.array([flag for sentence in sentences for flag in (*map(model.__contains__, sentence), True)])
 
 
-def perplexity(model: Any, sentences: Sentences, dynamic: bool = False) -> Perplexity:
+def perplexity(model: Any, sentences: Sentences) -> Perplexity:
     counted = known(model, sentences)
-    mean = model.reader(dynamic).read(sentences)[counted].mean(dtype=float)
+    mean = model.reader().advance(sentences)[counted].mean(dtype=float)
     return Perplexity(math.exp(min(-mean, 700)), len(counted) - len(sentences), int((~counted).sum()))

@@ -43,8 +43,9 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, visible: Tensor) -> Tensor:
         inputs = (self.q_proj(x), self.k_proj(x), self.v_proj(x))
         if torch.onnx.is_in_onnx_export():  # one clip needs no mask, and this kernel never holds all the scores
-            name, attributes = f"{RUNTIME_DOMAIN}::MultiHeadAttention", {"num_heads": self.heads}
-            return self.out_proj(torch.onnx.ops.symbolic(name, inputs, attributes, dtype=x.dtype, shape=x.shape))
+            name = f"{RUNTIME_DOMAIN}::MultiHeadAttention"
+            mixed = torch.onnx.ops.symbolic(name, inputs, {"num_heads": self.heads}, dtype=x.dtype, shape=x.shape)
+            return self.out_proj(mixed)
         query, key, value = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in inputs)
         mixed = F.scaled_dot_product_attention(query, key, value, visible[:, None, None])
         return self.out_proj(mixed.transpose(1, 2).flatten(2))

@@ -3,6 +3,6 @@
 from deepspeech.recognize import formats
 from deepspeech.recognize.recognizer import Recognizer
 from deepspeech.recognize.stream import Stream
-from deepspeech.recognize.transcript import Segment, Transcript, Word
+from deepspeech.transcript import Segment, Transcript, Word
 
 __all__ = ["Recognizer", "Segment", "Stream", "Transcript", "Word", "formats"]

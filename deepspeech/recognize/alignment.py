@@ -14,12 +14,11 @@ from deepspeech.decode import align_partly
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike, read_lines
 from deepspeech.folder import Settings
-from deepspeech.recognize.acoustic import Heard
-from deepspeech.recognize.transcript import Passage, Segment, Transcript, Word
-from deepspeech.text import BLANK, JOINERS, SPACE
+from deepspeech.recognize.emissions import Emissions
+from deepspeech.text import JOINERS
+from deepspeech.transcript import Passage, Segment, Transcript, Word
 
 TEXT_FILE = re.compile(r".*\.(txt|text|srt|vtt|textgrid|lab|md|gz|xz|bz2)", re.IGNORECASE)
-CHARACTER = re.compile(rf"\S['{JOINERS}]*")  # with the marks that mean nothing alone
 
 
 def known_text(text: PathLike) -> str:
@@ -38,10 +37,10 @@ def known_text(text: PathLike) -> str:
     return spoken_text(text)
 
 
-def align_text(pieces: Sequence[Heard], text: str, settings: Settings, duration: float) -> Transcript:
+def align_text(pieces: Sequence[Emissions], text: str, settings: Settings, duration: float) -> Transcript:
     """The spoken words of normalized text, with a segment for each piece that some start in."""
-    labels, step = settings.labels, settings.frame_seconds
-    seam = np.array([[0 if label in (BLANK, SPACE) else -np.inf for label in labels]], np.float32)
+    labels, step = settings.alphabet, settings.frame_seconds
+    seam = np.where([labels.is_letter], -np.inf, 0).astype(np.float32)
     log_probs, times = [seam[:0]], [np.zeros((0, 3))]
     for number, piece in enumerate(pieces):  # the network writes no space at a piece's end, so a frame is added for it
         edges = np.minimum(piece.start + step * np.arange(len(piece.log_probs) + 2), piece.end)
@@ -51,14 +50,13 @@ def align_text(pieces: Sequence[Heard], text: str, settings: Settings, duration:
         times.append(np.column_stack([edges[:-1], edges[1:], np.full(len(edges) - 1, number)]))
     starts, ends, numbers = np.concatenate(times).T
 
-    letters = set("".join(labels).lower())
-    separator, words = (SPACE, text.split()) if SPACE in labels else ("", CHARACTER.findall(text))
+    letters, words = {*labels.characters, *map(str.lower, labels.characters)}, labels.split(text)
     spans, skipped = align_partly(np.concatenate(log_probs), labels, [_spelled(word, letters) for word in words])
     groups: list[list[Word]] = [[] for _ in pieces]
     unspoken, time = [], 0.0
     for is_unspoken, run in groupby(zip(words, spans, strict=True), lambda pair: pair[1] is None):
         if is_unspoken:
-            unspoken.append(Passage(separator.join(word for word, _ in run), time))
+            unspoken.append(Passage(labels.join(word for word, _ in run), time))
             continue
         for word, span in run:
             assert span
@@ -66,7 +64,7 @@ def align_text(pieces: Sequence[Heard], text: str, settings: Settings, duration:
             group.append(Word.rounded(word, starts[span.start], ends[span.end - 1], span.confidence))
             time = group[-1].end
     untranscribed = tuple((round(float(starts[first]), 3), round(float(ends[stop - 1]), 3)) for first, stop in skipped)
-    transcript = Transcript.of((Segment.of(group, separator) for group in groups), separator, duration)
+    transcript = Transcript.of((Segment.of(group, labels) for group in groups), labels, duration)
     return replace(transcript, untranscribed=untranscribed, unspoken=tuple(unspoken))
 
 

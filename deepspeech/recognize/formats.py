@@ -6,8 +6,8 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from deepspeech.recognize.transcript import Segment, Transcript, Word, split_at_pauses
 from deepspeech.text import as_cell
+from deepspeech.transcript import Segment, Transcript, Word, split_at_pauses
 
 LINE = 42  # characters
 CUE_PAUSE, CUE_SECONDS = 0.6, 7.0
@@ -24,6 +24,7 @@ def as_json(transcript: Transcript, **more: str) -> str:
     fields = {"text": transcript.text, "segments": segments, "duration": transcript.duration}
     unspoken = list(map(vars, transcript.unspoken))
     optional = {"lost": transcript.lost, "untranscribed": transcript.untranscribed, "unspoken": unspoken}
+    fields |= {"model": transcript.model} if transcript.model else {}
     fields |= {name: value for name, value in optional.items() if value}
     return json.dumps(more | fields, ensure_ascii=False) + "\n"
 
@@ -84,7 +85,8 @@ def _cues(transcript: Transcript, point: str) -> Iterator[tuple[str, str]]:
 
 def _fits(words: Sequence[Word], lines: Callable[[Sequence[Word]], list[str]]) -> bool:
     return (
-        words[-1].end - words[0].start <= CUE_SECONDS
+        len(words) <= 2 * LINE
+        and words[-1].end - words[0].start <= CUE_SECONDS
         and all(after.start - before.end < CUE_PAUSE for before, after in pairwise(words))
         and max(map(len, lines(words))) <= LINE
     )

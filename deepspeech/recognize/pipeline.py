@@ -6,31 +6,29 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from deepspeech.acoustic import Acoustic, Batching
 from deepspeech.audio import SAMPLE_RATE, Reader
 from deepspeech.audio.channels import Rivals
 from deepspeech.audio.samples import GAP
 from deepspeech.errors import InputError
 from deepspeech.parallel import ordered_map
-from deepspeech.recognize.acoustic import Acoustic, Batching, Heard
-from deepspeech.recognize.segmenter import Piece, find_pieces
-from deepspeech.text import BLANK
+from deepspeech.recognize.emissions import Emissions
+from deepspeech.recognize.segmenter import Piece, find_pieces, longest_piece
 
 GROUP_SECONDS, GROUP_PIECES = 2400, 1024  # at most, of what a batching back end gets at once to sort by length
 CLEARER = 1.05  # the ratio of evidence by which a channel must beat the mix
 
 Result = TypeVar("Result")
-Output = tuple[np.ndarray, np.ndarray]
 
 
 class Recording(NamedTuple):
     tracks: Iterable[Iterable[np.ndarray]]  # blocks of the mix, or of each channel
-    centre: np.ndarray | None = None  # the speaker's mean spectrum
     reader: Reader | None = None
     apart: bool = False
 
     @staticmethod
     def of(reader: Reader, apart: bool = False) -> "Recording":
-        return Recording(reader.tracks(apart), None, reader, apart)
+        return Recording(reader.tracks(apart), reader, apart)
 
 
 class Step(NamedTuple, Generic[Result]):
@@ -54,29 +52,28 @@ class _Job(NamedTuple):
     track: int
     piece: Piece
     is_last: bool = False
-    output: Output | None = None
+    log_probs: np.ndarray | None = None
     rivals: tuple[np.ndarray, ...] = ()  # the same piece from single channels
 
 
 def run_pipeline(
-    acoustic: Acoustic, recordings: Iterable[Recording], finish: Callable[[Heard], Result], threads: int
+    acoustic: Acoustic, recordings: Iterable[Recording], finish: Callable[[Emissions], Result], threads: int
 ) -> Iterator[Step[Result] | InputError]:
     """A step for each piece, in order. A recording ends with a last step, or with why it cannot be read."""
 
     def work(job: _Job | InputError) -> Step[Result] | InputError:
         if isinstance(job, InputError):
             return job
-        recording, track, piece, is_last, output, rivals = job
+        recording, track, piece, is_last, log_probs, rivals = job
         result = None
         if len(piece.samples):
-            output = output or acoustic(piece.samples, recording.centre)
+            log_probs = acoustic(piece.samples) if log_probs is None else log_probs
             if rivals:
-                others = [acoustic(samples, recording.centre) for samples in rivals]
-                output = _clearest(output, others, acoustic.settings.labels.index(BLANK))
-            result = finish(Heard.of(piece, output, track + 1 if recording.apart else None))
+                log_probs = _clearest(log_probs, list(map(acoustic, rivals)), acoustic.settings.alphabet.blank)
+            result = finish(Emissions.of(piece, log_probs, track + 1 if recording.apart else None))
         return Step(recording, track, (piece.start + len(piece.samples)) / SAMPLE_RATE, result, is_last)
 
-    jobs = _jobs(recordings)
+    jobs = _jobs(recordings, longest_piece(acoustic.settings))
     if not isinstance(acoustic, Batching):
         return ordered_map(work, jobs, threads if acoustic.one_core else 1)
     # With two groups in hand, the device runs one while the search finishes the other.
@@ -84,7 +81,7 @@ def run_pipeline(
     return ordered_map(work, chain.from_iterable(groups), threads)
 
 
-def _jobs(recordings: Iterable[Recording]) -> Iterator[_Job | InputError]:
+def _jobs(recordings: Iterable[Recording], longest: float) -> Iterator[_Job | InputError]:
     for recording in recordings:
         end = _Job(recording, 0, Piece(0, np.zeros(0, np.float32)), is_last=True)
         rivals = Rivals()
@@ -92,7 +89,7 @@ def _jobs(recordings: Iterable[Recording]) -> Iterator[_Job | InputError]:
             recording.reader.rivals = rivals
         try:
             for track, blocks in enumerate(recording.tracks):
-                for piece in _pieces_between_gaps(blocks):
+                for piece in _pieces_between_gaps(blocks, longest):
                     yield _Job(recording, track, piece, rivals=tuple(rivals.versions(piece.start, piece.samples)))
                     end = end._replace(piece=end.piece._replace(start=piece.start + len(piece.samples)))
             yield end
@@ -100,7 +97,7 @@ def _jobs(recordings: Iterable[Recording]) -> Iterator[_Job | InputError]:
             yield error
 
 
-def _pieces_between_gaps(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
+def _pieces_between_gaps(blocks: Iterable[np.ndarray], longest: float) -> Iterator[Piece]:
     """A long gap in a file costs nothing: it only moves what follows."""
     position = 0  # samples
 
@@ -116,15 +113,14 @@ def _pieces_between_gaps(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
             position += sum(map(len, run))
             yield Piece(position, GAP[:0])
             continue
-        for piece in find_pieces(counted(run)):
+        for piece in find_pieces(counted(run), longest):
             yield piece._replace(start=start + piece.start, keep=(start + piece.keep[0], start + piece.keep[1]))
 
 
-def _clearest(mix: Output, channels: list[Output], blank: int) -> Output:
+def _clearest(mix: np.ndarray, channels: list[np.ndarray], blank: int) -> np.ndarray:
     """The output with the most evidence of speech: each non-blank frame counts by how sure it is."""
 
-    def evidence(output: Output) -> float:
-        log_probs = output[0]
+    def evidence(log_probs: np.ndarray) -> float:
         best = np.exp(log_probs.max(1)[log_probs.argmax(1) != blank])
         return float((best**4).sum())
 
@@ -145,7 +141,7 @@ def _groups(jobs: Iterable[_Job | InputError]) -> Iterator[list[_Job | InputErro
 
 def _run_group(acoustic: Batching, group: list[_Job | InputError]) -> list[_Job | InputError]:
     loud = {i: job for i, job in enumerate(group) if isinstance(job, _Job) and len(job.piece.samples)}
-    outputs = acoustic.many([(job.piece.samples, job.recording.centre) for job in loud.values()])
+    outputs = acoustic.many([job.piece.samples for job in loud.values()])
     for (i, job), output in zip(loud.items(), outputs, strict=True):
-        group[i] = job._replace(output=output)
+        group[i] = job._replace(log_probs=output)
     return group

@@ -3,31 +3,28 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from deepspeech.acoustic.ensemble import Ensemble
+from deepspeech.acoustic.opening import open_model
 from deepspeech.audio import SAMPLE_RATE, Reader, Source
 from deepspeech.decode import BeamDecoder, Hypothesis
 from deepspeech.decode.hotwords import as_phrases
-from deepspeech.decode.lexicon import is_character_level
 from deepspeech.errors import InputError, require_extra
 from deepspeech.files import PathLike
-from deepspeech.folder import lm_file
+from deepspeech.folder import BUNDLED, lm_file
 from deepspeech.parallel import available_cores
-from deepspeech.recognize.acoustic import Heard
 from deepspeech.recognize.alignment import align_text, known_text
-from deepspeech.recognize.backends import open_model
-from deepspeech.recognize.ensemble import Ensemble
+from deepspeech.recognize.emissions import Emissions
 from deepspeech.recognize.pipeline import Recording, run_pipeline
-from deepspeech.recognize.stream import Stream
-from deepspeech.recognize.transcript import Alternative, Segment, Transcript, Word
-from deepspeech.text import SPACE, choose_language, normalize
-
-if TYPE_CHECKING:
-    from deepspeech.recognize.rescoring import Rescorer
+from deepspeech.recognize.stream import Pass, Stream
+from deepspeech.text import ENGLISH, normalize
+from deepspeech.transcript import Alternative, Segment, Transcript, Word
+from deepspeech.transcript.stages import Stage, begin_all
 
 OWN_LM, NO_LM = "model", "none"
 RESCORED = 20  # hypotheses
@@ -43,7 +40,7 @@ class Update(NamedTuple):
 class Recognizer:
     """Speech to text. One instance can serve many threads.
 
-    `model` is a model folder or a Hugging Face name; the default is the bundled English model, and a
+    `model` is "english" (the default), "english-large", "bundled", a model folder or a Hugging Face name, and a
     list is an ensemble. `lm` is a file, "bundled", or None for no language model; the default is the
     model's own, if it has one.
     `beam`, `alpha`, `beta`, `nbest`, `hotwords` and `hotword_boost` are those of `decode.BeamDecoder`.
@@ -73,11 +70,11 @@ class Recognizer:
         if dynamic and not rescore:
             raise InputError("dynamic evaluation needs a neural language model to rescore with")
         models: Any = (model or [None]) if isinstance(model, list | tuple) else [model]
-        opened = [open_model(name, device, threads, language and choose_language(language, [])) for name in models]
-        self.acoustic, self.folder = opened[0]
+        opened = [open_model(name, device, threads, language) for name in models]
+        self.acoustic, self.folder, self.name = *opened[0][:2], "+".join(member.name for member in opened)
         if jitter or opened[1:]:
-            self.acoustic = Ensemble([acoustic for acoustic, _ in opened], jitter)
-        self.settings = self.acoustic.settings
+            self.acoustic = Ensemble([member.acoustic for member in opened], jitter)
+        self.settings, self.alphabet = self.acoustic.settings, self.acoustic.settings.alphabet
         self.lm_path = self._find_lm(lm)
         if self.lm_path is None and (alpha is not None or beta is not None):
             raise InputError("alpha and beta weigh a language model, and none is in use")
@@ -86,31 +83,19 @@ class Recognizer:
             beta = self.folder.settings.beta if beta is None else beta
         given: dict[str, Any] = {"beam": beam, "alpha": alpha, "beta": beta, "hotword_boost": hotword_boost}
         self.decoder = BeamDecoder(
-            self.settings.labels,
+            self.alphabet,
             self.lm_path,
             nbest=nbest if nbest is not None else RESCORED if rescore else 1,
             hotwords=self._spoken(hotwords),
             **{name: value for name, value in given.items() if value is not None},
         )
-        self._rescorer = self._open_rescorer(Path(rescore), dynamic) if rescore else None
+        self.stages: list[Stage] = []
+        if rescore:
+            require_extra("train", "rescoring", "torch")
+            from deepspeech.transcript.rescoring import Rescorer
+
+            self.stages.append(Rescorer(Path(rescore), self.decoder, dynamic))
         self.threads = threads or available_cores()
-        self.separator = SPACE if SPACE in self.settings.labels else ""
-
-    def _open_rescorer(self, folder: Path, dynamic: bool) -> "Rescorer":
-        require_extra("train", "rescoring", "torch")
-        from deepspeech.recognize.rescoring import Rescorer
-
-        if self.decoder.lm is None:
-            raise InputError("rescoring re-ranks what the search finds with an n-gram model, and none is in use")
-        if self.decoder.nbest == 1:
-            raise InputError("rescoring needs an nbest of 2 or more")
-        if SPACE in self.settings.labels and is_character_level(self.decoder.lm, self.settings.labels):
-            raise InputError(f"{self.lm_path}: rescoring needs an n-gram model of words, not of characters")
-        return Rescorer(folder, self.decoder.lm, self.decoder.alpha, dynamic)
-
-    def _chooser(self) -> Callable[[Segment], Segment]:
-        """For the segments of one recording."""
-        return self._rescorer.begin() if self._rescorer else lambda segment: segment
 
     def _find_lm(self, lm: PathLike | None) -> Path | None:
         if lm == OWN_LM:
@@ -119,7 +104,9 @@ class Recognizer:
 
     def normalize(self, text: str) -> str:
         """Text as this model would write it."""
-        return normalize(text, self.settings.language)
+        if self.alphabet.case_matters and self.alphabet.characters.issuperset(written := " ".join(text.split())):
+            return written
+        return normalize(text, self.settings.language, self.settings.symbols)
 
     def _spoken(self, hotwords: Iterable[str]) -> list[str]:
         return [self.normalize(phrase) or phrase for phrase in as_phrases(hotwords)]
@@ -130,9 +117,11 @@ class Recognizer:
         twin.decoder = self.decoder.with_options(self._spoken(hotwords), nbest)
         return twin
 
-    def transcribe(self, source: Source, sample_rate: int | None = None, split_channels: bool = False) -> Transcript:
+    def transcribe(
+        self, source: Source, sample_rate: int | None = None, split_channels: bool = False, track: int | None = None
+    ) -> Transcript:
         """Transcribe a path, a binary file, or an array of samples at `sample_rate` (16,000 Hz by default)."""
-        return _whole(*self.transcribe_many([Recording.of(Reader(source, sample_rate), split_channels)]))
+        return _whole(*self.transcribe_many([Recording.of(Reader(source, sample_rate, track=track), split_channels)]))
 
     def segments(self, source: Source, sample_rate: int | None = None) -> Iterator[Segment]:
         """`transcribe`, giving each segment as soon as it is recognized."""
@@ -151,16 +140,16 @@ class Recognizer:
     def follow(self, recordings: Iterable[Recording]) -> Iterator[Update | InputError]:
         """Each recording's progress. Its last item has its transcript, or is its error."""
         segments: list[Segment] = []
-        choose = self._chooser()
+        rewrite = begin_all(self.stages)
         for step in run_pipeline(self.acoustic, recordings, self.decode, self.threads):
             if isinstance(step, InputError):
-                segments, choose = [], self._chooser()
+                segments, rewrite = [], begin_all(self.stages)
                 yield step
             elif step.is_last:
-                transcript, reader = Transcript.of(segments, self.separator, step.position), step.recording.reader
-                segments, choose = [], self._chooser()
-                yield Update(None, 1.0, replace(transcript, lost=tuple(reader.lost if reader else ())))
-            elif step.result and (segment := choose(step.result)).words:
+                transcript, reader = Transcript.of(segments, self.alphabet, step.position), step.recording.reader
+                segments, rewrite = [], begin_all(self.stages)
+                yield Update(None, 1.0, replace(transcript, lost=tuple(reader.lost if reader else ()), model=self.name))
+            elif step.result and (segment := rewrite(step.result)).words:
                 segments.append(segment)
                 yield Update(segment, step.share, None)
             else:
@@ -168,12 +157,21 @@ class Recognizer:
 
     def stream(self, sample_rate: int = SAMPLE_RATE) -> Stream:
         """Start recognizing live audio."""
-        choose, draft = self._chooser(), partial(self.decode, decoder=self.decoder.with_options(nbest=1))
-        return Stream(self.acoustic, draft, lambda heard: choose(self.decode(heard)), sample_rate)
+        drafter, rewrite = self._drafter(), begin_all(self.stages)
+        draft = Pass(drafter.acoustic, partial(drafter.decode, decoder=drafter.decoder.with_options(nbest=1)))
+        return Stream(draft, Pass(self.acoustic, lambda emissions: rewrite(self.decode(emissions))), sample_rate)
+
+    def _drafter(self) -> "Recognizer":
+        """What gives a stream's partial text: the bundled model, in place of a slower one for English."""
+        if not self.settings.is_pretrained or self.settings.language != ENGLISH:
+            return self
+        bundled = _bundled()
+        return bundled.with_options(filter(bundled.alphabet.characters.issuperset, self.decoder.hotwords))
 
     def warm_up(self) -> None:
-        """Load or compile the search now, so that the first audio does not wait for it."""
-        self.decoder.decode(np.zeros((1, len(self.settings.labels))))
+        """Load or compile all that a stream needs now, so that the first audio does not wait for it."""
+        self._drafter()
+        self.decoder.decode(np.zeros((1, len(self.alphabet))))
 
     def align(self, source: Source, text: PathLike, sample_rate: int | None = None) -> Transcript:
         """Find where each word of a known text is spoken. `text` is the words, or a `Path` to a file of them.
@@ -185,11 +183,11 @@ class Recognizer:
 
     def align_normalized(self, source: Source, text: str, sample_rate: int | None = None) -> Transcript:
         """`align`, for text that its own language's rules have normalized, which may not be the model's."""
-        pieces, duration = _whole(*self.scan([Recording.of(Reader(source, sample_rate))], lambda heard: heard))
-        return align_text(pieces, text, self.settings, duration)
+        pieces, duration = _whole(*self.scan([Recording.of(Reader(source, sample_rate))], lambda emissions: emissions))
+        return replace(align_text(pieces, text, self.settings, duration), model=self.name)
 
     def scan(
-        self, recordings: Iterable[Recording], finish: Callable[[Heard], Result]
+        self, recordings: Iterable[Recording], finish: Callable[[Emissions], Result]
     ) -> Iterator[tuple[list[Result], float] | InputError]:
         """For each recording, what `finish` makes of each of its pieces, and its duration; or why it is unreadable."""
         results: list[Result] = []
@@ -200,17 +198,17 @@ class Recognizer:
             elif step.result is not None:
                 results.append(step.result)
 
-    def decode(self, heard: Heard, decoder: BeamDecoder | None = None) -> Segment:
+    def decode(self, emissions: Emissions, decoder: BeamDecoder | None = None) -> Segment:
         def seconds(frame: int) -> float:
-            return min(heard.start + frame * self.settings.frame_seconds, heard.end)
+            return min(emissions.start + frame * self.settings.frame_seconds, emissions.end)
 
         def segment(hypothesis: Hypothesis) -> Segment:
             words = [Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in hypothesis.words]
-            kept = [word for word in words if heard.keep[0] <= (word.start + word.end) / 2 < heard.keep[1]]
-            return Segment.of(kept, self.separator, heard.channel)
+            kept = [word for word in words if emissions.keep[0] <= (word.start + word.end) / 2 < emissions.keep[1]]
+            return Segment.of(kept, self.alphabet, emissions.channel)
 
         decoder = decoder or self.decoder
-        hypotheses = decoder.decode(heard.log_probs)
+        hypotheses = decoder.decode(emissions.log_probs)
         if decoder.nbest == 1:
             return segment(hypotheses[0])
         distinct: dict[str, Alternative] = {}
@@ -219,6 +217,11 @@ class Recognizer:
             distinct.setdefault(alternative.segment.text, alternative)
         alternatives = tuple(distinct.values())
         return replace(alternatives[0].segment, alternatives=alternatives)
+
+
+@cache
+def _bundled() -> Recognizer:
+    return Recognizer(BUNDLED)
 
 
 def _is_same_file(one: Path | None, other: Path | None) -> bool:

@@ -13,8 +13,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from deepspeech.audio import SAMPLE_RATE
+from deepspeech.folder import Settings
 
-LONGEST_SECONDS = 30.0  # of a piece, unless the caller says otherwise
+LONGEST_SECONDS = 30.0  # of a piece
+LONGEST_FOR_ENCODER = 20.0  # attention costs more for each second of a longer one
 TICK = SAMPLE_RATE // 100  # samples
 
 # Ticks
@@ -39,6 +41,10 @@ class Piece(NamedTuple):
     start: int  # samples
     samples: np.ndarray
     keep: tuple[float, float] = WHOLE  # samples, from the start of the audio
+
+
+def longest_piece(settings: Settings) -> float:
+    return LONGEST_FOR_ENCODER if settings.encoder else LONGEST_SECONDS
 
 
 def find_pieces(blocks: Iterable[np.ndarray], longest: float = LONGEST_SECONDS) -> Iterator[Piece]:

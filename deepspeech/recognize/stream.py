@@ -1,21 +1,24 @@
-"""Live audio. The network is bidirectional, so it runs twice over each sound.
+"""Live audio, in two passes, since the networks are bidirectional.
 
-It first runs on a trailing window, a few times a second. Those outputs, joined, give the partial text
-and show the pauses. At a pause it runs on the whole segment, for the final text.
+The first runs on a trailing window, a few times a second. Its outputs, joined, give the partial text and show the
+pauses. At a pause the second runs on the whole segment, for the final text. The two can have different networks.
 """
 
 import math
+import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from deepspeech.acoustic import Acoustic
 from deepspeech.audio.samples import SAMPLE_RATE, array_blocks, check_rate, mono, resampler
 from deepspeech.errors import InputError
-from deepspeech.recognize.acoustic import Acoustic, Heard
-from deepspeech.recognize.segmenter import LONGEST_SECONDS, SHORTEST, TICK, Piece, sounding, without_padding
-from deepspeech.recognize.transcript import Segment
-from deepspeech.text import BLANK, SPACE
+from deepspeech.recognize.emissions import Emissions
+from deepspeech.recognize.segmenter import SHORTEST, TICK, Piece, sounding, without_padding
+from deepspeech.transcript import Segment
 
+DRAFT_SHARE = 0.1  # of real time; a large network runs less often than each HOP if it would take more
 # Seconds
 HOP = 0.2  # of new audio before the window runs again
 WINDOW, REDONE = 3.0, 0.8  # its length, and how much of the earlier output it replaces
@@ -23,27 +26,30 @@ CATCH_UP = 3.0  # the most new audio in one run, which lengthens the window
 PAUSE = 0.7  # without a letter, to end a segment
 CONTEXT, LONGEST = 5.0, 20.0  # of earlier speech that the final run hears, and of a segment
 
-Decode = Callable[[Heard], Segment]
+
+class Pass(NamedTuple):
+    acoustic: Acoustic
+    decode: Callable[[Emissions], Segment]
 
 
 class Stream:
     """One source of live audio, for one thread at a time. `Recognizer.stream` makes it."""
 
-    def __init__(
-        self, acoustic: Acoustic, draft: Decode, final: Decode, sample_rate: int, longest: float = LONGEST_SECONDS
-    ) -> None:
-        """The network gets no more than `longest` seconds at once, or about 11 if that is more."""
+    def __init__(self, draft: Pass, final: Pass, sample_rate: int) -> None:
         check_rate(sample_rate)
-        self._acoustic, self._draft, self._final, self._rate = acoustic, draft, final, int(sample_rate)
+        self._draft, self._final, self._rate = draft, final, int(sample_rate)
         self._resampler = None if sample_rate == SAMPLE_RATE else resampler(self._rate)
-        labels, self._frame = acoustic.settings.labels, round(acoustic.settings.frame_seconds * SAMPLE_RATE)
-        self._is_letter = np.array([label not in (BLANK, SPACE) for label in labels])
-        self._silence = np.array([0 if label == BLANK else -100 for label in labels], np.float32)
-        self._longest = max(min(LONGEST, longest - CONTEXT - CATCH_UP), WINDOW)  # seconds, of a segment
+        settings = draft.acoustic.settings
+        self._frame, self._is_letter = (
+            round(settings.frame_seconds * SAMPLE_RATE),
+            np.array(settings.alphabet.is_letter),
+        )
+        self._silence = np.where(np.arange(len(settings.labels)) == settings.alphabet.blank, 0, -100).astype(np.float32)
+        self._hop = HOP
         self._odd_byte = b""
         # Positions are in the network's frames, from the start of the stream.
         self._samples, self._held_from = np.zeros(0, np.float32), 0
-        self._outputs, self._open_from = np.zeros((0, len(labels)), np.float32), 0  # of the open segment
+        self._outputs, self._open_from = np.zeros((0, len(settings.labels)), np.float32), 0  # of the open segment
         self._spoke_until = -math.inf
         self._partial: str | None = ""
 
@@ -57,7 +63,7 @@ class Stream:
         segments = []
         for _, block in array_blocks(audio, self._rate):
             self._hold(mono(block))
-            while (new := self._heard_until - self._run_until) >= self._frames(HOP):
+            while (new := self._heard_until - self._run_until) >= self._frames(self._hop):
                 self._run_window(self._run_until + min(new, self._frames(CATCH_UP)))
                 segments += self._close_at_pause()
         return segments
@@ -68,7 +74,7 @@ class Stream:
         if self._partial is None:
             start, end = (x * self._frame / SAMPLE_RATE for x in (self._open_from, self._run_until))
             spoken = len(self._letters()) > 0
-            self._partial = self._draft(Heard(start, end, self._outputs, np.zeros(0))).text if spoken else ""
+            self._partial = self._draft.decode(Emissions(start, end, self._outputs)).text if spoken else ""
         return self._partial
 
     def finish(self) -> list[Segment]:
@@ -106,7 +112,10 @@ class Stream:
         start = max(self._run_until - self._frames(WINDOW - HOP), self._held_from)
         outputs, samples = np.tile(self._silence, (stop - start, 1)), self._span(start, stop)
         if any(True for _ in sounding(samples)):
-            log_probs = self._acoustic(samples)[0][: len(outputs)]
+            started = time.perf_counter()
+            log_probs = self._draft.acoustic(samples)[: len(outputs)]
+            if self._draft.acoustic.settings.is_pretrained:
+                self._hop = min(max((time.perf_counter() - started) / DRAFT_SHARE, HOP), CATCH_UP)
             outputs[: len(log_probs)] = log_probs
         seam = max(self._run_until - self._frames(REDONE), self._open_from)
         # Two runs can place a letter a frame apart, so they are joined where neither has one nearby.
@@ -125,7 +134,7 @@ class Stream:
         if gaps.max() >= pause:
             last = np.flatnonzero(gaps >= pause)[-1]
             return self._close(int(letters[last]) + pause // 2)
-        if len(self._outputs) >= self._frames(self._longest):
+        if len(self._outputs) >= self._frames(LONGEST):
             gaps[letters > self._run_until - self._frames(REDONE)] = 0  # those can still change
             widest = int(np.argmax(gaps * (letters > self._open_from + len(self._outputs) // 2)))
             return self._close(int(letters[widest] + (gaps[widest] + 1) // 2) if widest else self._run_until)
@@ -140,7 +149,7 @@ class Stream:
             keep = (self._open_from * self._frame, math.inf if is_end else cut * self._frame)
             piece = without_padding(Piece(start * self._frame, self._span(start, self._run_until), keep))
             if len(piece.samples) >= SHORTEST * TICK:
-                segments.append(self._final(Heard.of(piece, self._acoustic(piece.samples))))
+                segments.append(self._final.decode(Emissions.of(piece, self._final.acoustic(piece.samples))))
             self._spoke_until = cut
         self._outputs, self._open_from, self._partial = self._outputs[cut - self._open_from :], cut, None
         held_from = max(cut - self._frames(CONTEXT), self._held_from)

@@ -43,7 +43,7 @@ def create_app(service: Service, allowed: Allowed | None = None, on_network: boo
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
-        return {"status": "ok", "needs_key": bool(service.api_key)}
+        return {"status": "ok", "model": service.model_name, "needs_key": bool(service.api_key)}
 
     @app.get("/metrics")
     async def metrics(request: Request) -> Response:
@@ -63,7 +63,7 @@ def create_app(service: Service, allowed: Allowed | None = None, on_network: boo
                 raise Refusal(404, f"the formats are {', '.join(RAW)}")
             body = await limited(service, place, request, MAX_WORDS_MB).body()
             async with service.turn(is_long=len(body) > SHORT_BYTES):
-                text = await run_in_threadpool(written, body, kind, service.recognizer.separator)
+                text = await run_in_threadpool(written, body, kind, service.recognizer.alphabet)
         return Response(text, media_type=RAW[kind][1], headers=PAGE_HEADERS)
 
     @app.get("/")

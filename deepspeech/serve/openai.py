@@ -20,7 +20,7 @@ from deepspeech.recognize.formats import as_srt, as_txt, as_vtt, segment_fields
 from deepspeech.recognize.recognizer import Update
 from deepspeech.serve import uploads
 from deepspeech.serve.service import UPLOAD, Refusal, Service
-from deepspeech.text import choose_language
+from deepspeech.text import NO_RULES, choose_language
 
 RAW: dict[str, tuple[Callable[[Transcript], str], str]] = {
     "text": (as_txt, "text/plain"),
@@ -51,7 +51,7 @@ class Transcriptions:
                     aclosing(uploads.transcribe(service, recognizer, upload, request))
                 )
                 if {"true", "1"}.intersection(map(str.lower, _strings(form, "stream"))):
-                    return await events.relay(steps, recognizer.separator)
+                    return await events.relay(steps, recognizer.alphabet.separator)
                 (transcript,) = [update.transcript async for update in steps if update.transcript]
             response = self._answer(transcript, kind, granularities)
         except Refusal as refusal:
@@ -72,7 +72,7 @@ class Transcriptions:
         own = self._service.recognizer.settings.language
         names = _strings(form, "language") + _strings(form, "languages")
         asked = [own if name == own else choose_language(name, []) for name in names]
-        if own not in (None, "und") and asked and own not in asked and None not in asked:
+        if own not in (None, NO_RULES) and asked and own not in asked and None not in asked:
             raise Refusal(400, f"this server's model knows only the language {own!r}", "language")
         return upload, str(kind), granularities or ["segment"]
 
@@ -83,8 +83,9 @@ class Transcriptions:
             return PlainTextResponse(write(transcript), headers=headers, media_type=media_type)
         fields: dict[str, Any] = {"text": transcript.text}
         if kind == "verbose_json":
-            language = self._service.recognizer.settings.language or "und"
+            language = self._service.recognizer.settings.language or NO_RULES
             fields |= {"task": "transcribe", "language": language, "duration": transcript.duration}
+            fields["model"] = self._service.model_name
             if "segment" in granularities:
                 fields["segments"] = [_verbose(i, segment) for i, segment in enumerate(transcript.segments)]
             if "word" in granularities:

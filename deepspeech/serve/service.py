@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -46,6 +47,7 @@ class Refusal(Exception):
 class Service:
     def __init__(self, recognizer: Recognizer, limits: Limits, api_key: str | None = None) -> None:
         self.recognizer, self.limits, self.api_key = recognizer, limits, api_key
+        self.model_name = re.sub(r"[^+]*[/\\](?=[^/\\+]+[/\\])", "", recognizer.name)  # no more of a path than its end
         self._turns = asyncio.Semaphore(2 * recognizer.threads)
         self._long_turns = asyncio.Semaphore(recognizer.threads)
         self.stream_turns = asyncio.Semaphore(recognizer.threads)

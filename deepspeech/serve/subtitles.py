@@ -8,15 +8,16 @@ from typing import Any
 from deepspeech.recognize import Segment, Transcript, Word
 from deepspeech.serve.openai import RAW
 from deepspeech.serve.service import Refusal
+from deepspeech.text.alphabet import Alphabet
 
 MAX_WORDS_MB, MAX_SEGMENT_WORDS = 10, 1000
 SHORT_BYTES = 50_000  # about a quarter of an hour's words
 
 
-def written(body: bytes, kind: str, separator: str) -> bytes:
+def written(body: bytes, kind: str, alphabet: Alphabet) -> bytes:
     try:
-        segments = [Segment.of(_words(rows), separator) for rows in json.loads(body)]
-        return RAW[kind][0](Transcript.of(segments, separator, 0)).encode()
+        segments = [Segment.of(_words(rows), alphabet) for rows in json.loads(body)]
+        return RAW[kind][0](Transcript.of(segments, alphabet, 0)).encode()
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Refusal(400, "send a JSON list of segments, each a list of [word, start, end]") from error
 

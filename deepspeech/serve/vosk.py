@@ -119,7 +119,7 @@ class _Conversation:
 
     def _result(self, segments: list[Segment]) -> dict[str, Any]:
         words = [word for segment in segments for word in segment.words]
-        fields: dict[str, Any] = {"text": self._service.recognizer.separator.join(word.text for word in words)}
+        fields: dict[str, Any] = {"text": self._service.recognizer.alphabet.join(word.text for word in words)}
         if words and self._config["words"]:
             fields["result"] = [{"word": w.text, "start": w.start, "end": w.end, "conf": w.confidence} for w in words]
         return fields

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from deepspeech.data.sounds import Sound, checksum, listen
+from deepspeech.data.sounds import Sound, checksum, decode
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
@@ -50,7 +50,7 @@ class AudioCache:
                 os.fsync(file.fileno())
                 index.commit()
 
-            for done, (at, sound, samples) in enumerate(listen([utterances[i] for i, *_ in missing], max_seconds), 1):
+            for done, (at, sound, samples) in enumerate(decode([utterances[i] for i, *_ in missing], max_seconds), 1):
                 (i, key, stamp), span = missing[at], (file.tell(), file.tell() + len(samples))
                 spans[i], sounds[i] = span, sound
                 if file.write(samples):

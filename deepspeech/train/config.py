@@ -115,6 +115,7 @@ class Parallel:
 @dataclass
 class Lm:
     build: bool = False  # end the run by building one from the transcripts, and tuning it on data.valid
+    file: str | None = None  # or else give the model this one, or "bundled", and tune it
     text: Any = None  # further text files
     order: int = 4
     prune: list[int] = field(default_factory=lambda: [0])
@@ -123,6 +124,7 @@ class Lm:
     def __post_init__(self) -> None:
         self.text = as_list(self.text)
         _require(0 <= self.base_weight < 1, "lm.base_weight must be 0 or more, and under 1")
+        _require(not (self.build and self.file), "lm.file needs lm.build=false")
         _require(self.build or not self.text, "lm.text needs lm.build=true")
 
 

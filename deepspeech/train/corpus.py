@@ -18,6 +18,7 @@ from deepspeech.data.sounds import Sound
 from deepspeech.errors import InputError
 from deepspeech.model.front_end import HOP
 from deepspeech.text import SPACE, UNSPACED, alphabet_of, choose_language
+from deepspeech.text.alphabet import Alphabet
 from deepspeech.train.cache import AudioCache
 from deepspeech.train.config import Data
 
@@ -58,7 +59,7 @@ class Corpus:
 
 class Language(NamedTuple):
     code: str | None
-    labels: list[str]
+    labels: Alphabet
     valid_rows: list[Utterance]
     symbols: str = ""  # the punctuation that a declared alphabet makes letters
 
@@ -130,7 +131,12 @@ def _load_language(
     elif rules.language in UNSPACED:
         labels.remove(SPACE)
     usable = [row for i, row in enumerate(valid_rows) if i not in valid_problems]
-    return train, valid, Language(rules.language, labels, usable, rules.symbols), np.delete(origins, list(problems))
+    return (
+        train,
+        valid,
+        Language(rules.language, Alphabet(labels), usable, rules.symbols),
+        np.delete(origins, list(problems)),
+    )
 
 
 def choose_labels(texts: list[str], language: str | None, known: Sequence[str], may_grow: bool) -> list[str]:

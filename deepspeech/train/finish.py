@@ -9,8 +9,9 @@ import numpy as np
 
 from deepspeech import lm
 from deepspeech.decode.lexicon import is_character_level
+from deepspeech.evaluate.tune import tune
 from deepspeech.files import new_folder
-from deepspeech.folder import ModelFolder, Settings
+from deepspeech.folder import BUNDLED, ModelFolder, Settings, write_settings
 from deepspeech.lm.corpus import Corpus, read_chunks, tokenize
 from deepspeech.lm.estimate import prune_thresholds
 from deepspeech.lm.formats import from_arrays
@@ -18,8 +19,7 @@ from deepspeech.lm.ngrams import SPECIAL_WORDS
 from deepspeech.model import build_network
 from deepspeech.model.export import save_network
 from deepspeech.recognize import Recognizer
-from deepspeech.recognize.tune import tune
-from deepspeech.text import SPACE
+from deepspeech.text import NO_RULES
 from deepspeech.train.checkpoint import Checkpoint
 from deepspeech.train.config import Lm
 from deepspeech.train.corpus import Corpora, Language
@@ -32,13 +32,15 @@ log = logging.getLogger(__name__)
 def check_lm(config: Lm) -> None:
     """Fail now, not after hours of training."""
     prune_thresholds(config.order, config.prune)
+    if config.file:
+        lm.load(config.file)
     for name in config.text:
         next(read_chunks([Path(name)]), None)
 
 
 def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: ModelFolder | None, path: Path) -> None:
     """With several languages, `path` gets a model folder for each: the shared layers under its own output layer."""
-    settings, best, start = Settings(**checkpoint.settings), checkpoint.groups["best"], 0
+    settings, best, start = Settings.of(checkpoint.settings), checkpoint.groups["best"], 0
     with new_folder(path) as draft:
         for number, language in enumerate(corpora.languages):
             network, rows = (
@@ -48,10 +50,15 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: Mode
             head = {name: best[name].unflatten(0, (network.outputs, -1))[:, rows].flatten(0, 1) for name in HEAD}
             network.load_state_dict(best | head)
             place = draft / str(language.code) if len(corpora.languages) > 1 else draft
-            folder = save_network(network, replace(settings, labels=language.labels, language=language.code), place)
+            own = replace(settings, labels=list(language.labels), language=language.code, symbols=language.symbols)
+            folder = save_network(network, own, place)
             texts = [text for i, text in enumerate(corpora.train.texts) if corpora.train.language_of(i) == number]
             if config.build:
                 _add_lm(config, texts, language, init, folder)
+            elif config.file == BUNDLED:  # named, so that the models that ship can share it
+                _tune(write_settings(folder.path, replace(folder.settings, lm=BUNDLED)), language)
+            elif config.file:
+                _tune(folder.with_lm(Path(config.file), None, None), language)
             elif init and init.lm_path and _base_lm(init, _corpus(texts, [], language), language, to_mix=False):
                 folder.with_lm(init.lm_path, init.settings.alpha, init.settings.beta)
             start = rows.stop
@@ -59,7 +66,7 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: Mode
 
 def _corpus(texts: list[str], files: list[str], language: Language) -> Corpus:
     chunks = chain(["\n".join(texts)], read_chunks([Path(name) for name in files]))
-    return tokenize(chunks, SPACE not in language.labels, language.code or "und")
+    return tokenize(chunks, not language.labels.has_words, language.code, language.symbols)
 
 
 def _add_lm(config: Lm, texts: list[str], language: Language, init: ModelFolder | None, folder: ModelFolder) -> None:
@@ -70,21 +77,24 @@ def _add_lm(config: Lm, texts: list[str], language: Language, init: ModelFolder 
         alpha, beta = init.settings.alpha, init.settings.beta
         log.info("The language model mixes your text with the starting model's own; lm.base_weight=0 leaves that out")
     lm.save(ngrams, path)
-    folder = folder.with_lm(path, alpha, beta)
+    _tune(folder.with_lm(path, alpha, beta), language)
+
+
+def _tune(folder: ModelFolder, language: Language) -> None:
     if rows := language.valid_rows[:: 1 + len(language.valid_rows) // TUNING_ROWS]:
         surface = tune(Recognizer(folder.path), rows)
-        folder.with_lm(path, *surface.best)
+        write_settings(folder.path, replace(folder.settings, alpha=surface.best[0], beta=surface.best[1]))
         log.info("With the language model: %s", surface)
 
 
 def _base_lm(init: ModelFolder, corpus: Corpus, language: Language, to_mix: bool = True) -> lm.LanguageModel | None:
     """The starting model's language model, if it knows most of the new text, and can be mixed where it is `to_mix`."""
-    if not init.lm_path or (init.settings.language or "und") != (language.code or "und"):
+    if not init.lm_path or (init.settings.language or NO_RULES) != (language.code or NO_RULES):
         return None
     base = lm.load(init.lm_path).in_any_case()
-    if (to_mix and base.outside_query()) or is_character_level(base, init.settings.labels) == (
-        SPACE in language.labels
-    ):
+    if (to_mix and base.outside_query()) or is_character_level(
+        base, init.settings.alphabet
+    ) == language.labels.has_words:
         return None
     known = np.array([word in base for word in corpus.words])[corpus.tokens[corpus.tokens >= len(SPECIAL_WORDS)]]
     return base if known.mean() > 0.5 else None

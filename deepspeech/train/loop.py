@@ -16,7 +16,7 @@ import torch
 from deepspeech.errors import InputError
 from deepspeech.model.network import Network
 from deepspeech.progress import progress_bar
-from deepspeech.text import SPACE
+from deepspeech.text.alphabet import Alphabet
 from deepspeech.train.board import Board
 from deepspeech.train.checkpoint import NAME, Checkpoint, Weights, optimizer_tensors, restore_optimizer
 from deepspeech.train.config import Config
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 class Task(NamedTuple):
     train: Source
     valid: Source | None
-    alphabets: list[list[str]]  # one for each language
+    alphabets: list[Alphabet]  # one for each language
     losses: Losses
 
 
@@ -96,7 +96,7 @@ class Loop:
         self._failures, loss = 0, losses.sum().item() / max(sum(len(row.text) for row in batch.rows), 1)
         self._loss = loss if math.isnan(self._loss) else 0.95 * self._loss + 0.05 * loss
         if at.step % LOG_EVERY == 0:
-            self._board.record(at.step, "train", loss=loss, gradient_norm=norm, rate=learning_rate)
+            self._board.record(at.step, "train", loss=loss, gradient_norm=norm, learning_rate=learning_rate)
 
     def _skip(self, rows: list[Row], losses: torch.Tensor) -> None:
         failed = [row for row, loss in zip(rows, losses.tolist(), strict=False) if not math.isfinite(loss)]
@@ -160,7 +160,7 @@ class Loop:
     def _rank(self, errors: list[float]) -> tuple[float, float]:
         """By WER, where there are words. A young network gets all of them wrong, and only its CER tells progress."""
         wer, cer = errors
-        has_words = all(SPACE in labels for labels in self.task.alphabets)
+        has_words = all(alphabet.has_words for alphabet in self.task.alphabets)
         return min(wer, 0.95) if has_words else 0.0, cer
 
 

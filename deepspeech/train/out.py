@@ -13,11 +13,11 @@ from filelock import FileLock, Timeout
 
 from deepspeech.errors import InputError
 from deepspeech.files import check_unused, naming_errors
+from deepspeech.folder.names import RUN_MODEL
 from deepspeech.train.checkpoint import NAME, Checkpoint
 from deepspeech.train.config import Command, Config
 from deepspeech.train.parallel.world import World
 
-MODEL = "model"
 NEW_LM = "`deepspeech lm build` and `deepspeech tune` change its language model without training again"
 # Settings that may change when a run resumes. Data is known by its fingerprint, so it may move.
 FREE = {"out", "data.train", "data.valid", "data.cache", "data.root"}
@@ -49,7 +49,7 @@ def read_checkpoint(out: Path, world: World) -> Checkpoint | None:
         with naming_errors(out / NAME):
             data = (out / NAME).read_bytes() or b"\0"
     elif world.leads:
-        check_unused(out / MODEL)
+        check_unused(out / RUN_MODEL)
     data = world.from_leader(data)
     return Checkpoint.parse(data, out / NAME) if data else None
 
@@ -86,7 +86,7 @@ def keep_own_settings(config: Config, saved: Checkpoint) -> None:
 def check_same(out: Path, stored: dict[str, Any], asked: dict[str, Any], command: Command) -> None:
     """A setting that a later release adds is not in an earlier checkpoint, and does not count."""
     for name, value in asked.items():
-        can_change = name.startswith("lm.") and not (out / MODEL).exists()  # nothing uses these before the end
+        can_change = name.startswith("lm.") and not (out / RUN_MODEL).exists()  # nothing uses these before the end
         is_the_starts = name.startswith("model.") and stored.get("init") and not command.sets(name)
         if stored.get(name, value) != value and not can_change and not is_the_starts:
             change = "differs" if name.endswith("data") else f"was {stored[name]} and is now {value}"

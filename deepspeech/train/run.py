@@ -9,6 +9,7 @@ import torch
 from deepspeech import progress
 from deepspeech.errors import InputError
 from deepspeech.folder import ModelFolder, Settings
+from deepspeech.folder.names import RUN_MODEL
 from deepspeech.text import AUTO
 from deepspeech.train.checkpoint import Checkpoint
 from deepspeech.train.config import Config
@@ -16,10 +17,10 @@ from deepspeech.train.corpus import Corpora, load_corpora
 from deepspeech.train.finish import check_lm, write_model
 from deepspeech.train.loop import Loop, Task
 from deepspeech.train.losses import Losses
-from deepspeech.train.out import MODEL, check_same, holding, identity_of, keep_own_settings, read_checkpoint
+from deepspeech.train.out import check_same, holding, identity_of, keep_own_settings, read_checkpoint
 from deepspeech.train.parallel.world import World
 from deepspeech.train.sources.choice import open_sources
-from deepspeech.train.start import language_by_start, network_settings, starting_network
+from deepspeech.train.start import language_by_start, network_settings, open_start, starting_network
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ def train(config: Config) -> int:
     with world.connected():
         if saved := read_checkpoint(out, world):
             keep_own_settings(config, saved)
-        init = ModelFolder.open(config.init) if config.init else None
+        init = open_start(config)
         shape = saved.settings["network"] if saved else network_settings(config, init)
         check_lm(config.lm)
         try:  # a wrong size or layer name fails here, before audio is decoded
@@ -54,7 +55,7 @@ def train(config: Config) -> int:
             if not world.agrees_on(str(fingerprints).encode()):
                 raise InputError("the hosts do not all have the same usable data; run `deepspeech data check` on each")
             first = corpora.languages[0]
-            settings = Settings(shape, first.labels, frame_seconds, first.code)
+            settings = Settings(shape, list(first.labels), frame_seconds, first.code)
             checkpoint = saved or Checkpoint(run | fingerprints, asdict(settings))
             check_same(out, checkpoint.run, fingerprints, config.command)
 
@@ -62,11 +63,11 @@ def train(config: Config) -> int:
                 log.info("Saved at step %d. The same command resumes the run", checkpoint.position.step)
                 return stopped_by
             if world.leads:
-                if (out / MODEL).exists():
+                if (out / RUN_MODEL).exists():
                     log.info("This run has finished already")
                 else:
-                    write_model(checkpoint, config.lm, corpora, init, out / MODEL)
-                print(out / MODEL)
+                    write_model(checkpoint, config.lm, corpora, init, out / RUN_MODEL)
+                print(out / RUN_MODEL)
     return 0
 
 

@@ -12,7 +12,7 @@ from deepspeech.audio import SAMPLE_RATE
 from deepspeech.augment import Clips
 from deepspeech.augment.preview import audible
 from deepspeech.data import read_data
-from deepspeech.data.sounds import FULL_SCALE, listen
+from deepspeech.data.sounds import FULL_SCALE, decode
 from deepspeech.errors import InputError
 from deepspeech.files import new_folder
 from deepspeech.model.front_end import HOP
@@ -26,7 +26,7 @@ def write_samples(config: Config) -> None:
     rng, rows = np.random.default_rng(config.trainer.seed), read_data(*config.data.train)
     config.augment.prepare(torch.device("cpu"))
     with new_folder(Path(config.out)) as folder:
-        heard = listen([rows[i] for i in rng.permutation(len(rows))[: 2 * COUNT]], config.data.max_seconds)
+        heard = decode([rows[i] for i in rng.permutation(len(rows))[: 2 * COUNT]], config.data.max_seconds)
         clean = [
             np.frombuffer(data, "<i2") / np.float32(FULL_SCALE)
             for _, sound, data in heard

@@ -12,14 +12,15 @@ from anyascii import anyascii
 from deepspeech import lm
 from deepspeech.data import read_data
 from deepspeech.errors import InputError
-from deepspeech.folder import ModelFolder
+from deepspeech.folder import ModelFolder, named_folder
 from deepspeech.folder.encoders import PREFIX, Encoder
 from deepspeech.folder.hub import Unreachable
+from deepspeech.folder.names import DEFAULT, STARTER
 from deepspeech.model import NETWORKS, build_network
 from deepspeech.model.export import load_network
 from deepspeech.model.low_rank import factored
 from deepspeech.model.network import Network
-from deepspeech.text import AUTO, DIGIT, normalize
+from deepspeech.text import AUTO, DIGIT, ENGLISH, choose_language, normalize
 from deepspeech.train.config import Config
 
 SAMPLE = 300  # rows
@@ -27,8 +28,21 @@ LIKELY, UNKNOWN = -12.5, -20.0  # natural logarithms of a lone word's probabilit
 log = logging.getLogger(__name__)
 
 
+def open_start(config: Config) -> ModelFolder | None:
+    """The default model is a better start for English than the head for other languages, unless the user chose."""
+    if not config.init:
+        return None
+    init, data = ModelFolder.open(config.init), config.data
+    if init.named == STARTER and not any(map(config.command.sets, ("init", "model.encoder"))) and not data.languages:
+        language = language_by_start(init, data.train) if data.language == AUTO else choose_language(data.language, [])
+        if language == ENGLISH:
+            log.info("The transcripts are in English, so the run starts from the %s model", DEFAULT)
+            return named_folder(DEFAULT)
+    return init
+
+
 def network_settings(config: Config, init: ModelFolder | None) -> dict[str, Any]:
-    """A starting model fixes the network's shape. Its dropout and encoder can change, its depth grow, and additions be made."""
+    """A starting model fixes the shape, but its dropout and encoder can change, its depth grow, and parts be added."""
     asked = asdict(config.model)
     for name, value in asked.items():
         if (type(value) is int and value < 1) or (name == "dropout" and not 0 <= value < 1):

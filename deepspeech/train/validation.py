@@ -6,7 +6,7 @@ from itertools import accumulate
 import torch
 
 from deepspeech.decode.greedy import greedy
-from deepspeech.recognize.scoring import Errors, character_errors, word_errors
+from deepspeech.evaluate.scoring import Errors, character_errors, word_errors
 from deepspeech.train.objective import Objective
 from deepspeech.train.parallel.world import World
 from deepspeech.train.sources import Source

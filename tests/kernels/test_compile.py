@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-INDICES = {"lengths", "targets", "frames", "letters"}
+INDICES = {"lengths", "targets", "frames", "target_lengths"}
 NUMBERS = {"batch", "steps", "ahead", "step", "labels", "longest"}
 
 

@@ -14,13 +14,13 @@ CASES = {
 
 
 def check(case, kernels, device="cpu"):
-    labels, frames, letters = CASES[case]
+    labels, frames, target_lengths = CASES[case]
     torch.manual_seed(0)
     logits, targets = (
         3 * torch.randn(len(frames), max(frames), labels),
-        torch.randint(1, labels, (len(frames), max(letters))),
+        torch.randint(1, labels, (len(frames), max(target_lengths))),
     )
-    rest, upstream = (targets, torch.tensor(frames), torch.tensor(letters)), torch.rand(len(frames)) + 0.5
+    rest, upstream = (targets, torch.tensor(frames), torch.tensor(target_lengths)), torch.rand(len(frames)) + 0.5
 
     def results(loss, leaf):
         losses = loss(leaf.requires_grad_().log_softmax(-1), *(tensor.to(leaf.device) for tensor in rest))

@@ -8,14 +8,14 @@ import torch
 
 from deepspeech import InputError, lm
 from deepspeech.cli import main
+from deepspeech.evaluate.scoring import fewest_mistakes
 from deepspeech.lm.neural.folder import INDEX, read_mixture
 from deepspeech.lm.neural.mixture import Mixture
 from deepspeech.lm.neural.network import Shape, WordNetwork, bin_by_frequency
 from deepspeech.lm.neural.training import Learner
 from deepspeech.lm.perplexity import perplexity
-from deepspeech.recognize.rescoring import Rescorer
-from deepspeech.recognize.scoring import fewest_mistakes
-from deepspeech.recognize.transcript import Alternative, Segment, Word
+from deepspeech.transcript import Alternative, Segment, Word
+from deepspeech.transcript.rescoring import Rescorer
 from tests.helpers import DEMO_VALID
 
 SOUNDS = {"cat": "purred", "dog": "barked", "cow": "mooed", "owl": "hooted"}
@@ -88,14 +88,14 @@ def test_it_learns_what_a_4_gram_cannot_and_mixes_by_held_out_text(run, trained)
 def test_a_mixture_sums_to_one_over_all_its_words(trained):
     network, ngram = read_mixture(trained / "rnn").members[0], lm.load(trained / "4.lm")
     reader = Mixture([network, ngram], [0.3, 0.7]).reader()
-    rows = reader.consider([["the"], *(["the", word] for word in ngram.words[3:])])
+    rows = reader.score_next([["the"], *(["the", word] for word in ngram.words[3:])])
     assert sum(np.exp(row[1]) for row in rows) == pytest.approx(1, abs=1e-3)
 
 
 def test_dynamic_evaluation_learns_and_changes_no_model(trained):
     mixture, text = read_mixture(trained / "rnn"), [["the", "door", "barked"]] * 80
     before = perplexity(mixture, text)
-    assert perplexity(mixture, text, dynamic=True).perplexity < 0.5 * before.perplexity
+    assert perplexity(mixture.made_dynamic(), text).perplexity < 0.5 * before.perplexity
     assert perplexity(mixture, text) == before
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
+from deepspeech.acoustic.onnx_backend import OnnxAcoustic
+from deepspeech.acoustic.torch_backend import TorchAcoustic
 from deepspeech.folder import GRAPH, ModelFolder, Settings
 from deepspeech.model import build_network
 from deepspeech.model.export import load_network, save_network
-from deepspeech.recognize.onnx_backend import OnnxAcoustic
-from deepspeech.recognize.torch_backend import TorchAcoustic
 
 PAPER = {"kind": "paper", "width": 48}
 LENGTHS = [16000, 9999, 5441, 1600, 3040]

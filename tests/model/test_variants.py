@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
+from deepspeech.acoustic.onnx_backend import OnnxAcoustic
 from deepspeech.folder import Settings
 from deepspeech.model import build_network
 from deepspeech.model.export import save_network
 from deepspeech.model.low_rank import factored
 from deepspeech.model.units import REDUCTIONS, Unit
 from deepspeech.model.vgg import Layer
-from deepspeech.recognize.onnx_backend import OnnxAcoustic
 
 SMALL = {"width": 32, "depth": 1, "units": 16}
 VARIANTS = [

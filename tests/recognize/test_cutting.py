@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from deepspeech.decode.results import Hypothesis
-from deepspeech.recognize.acoustic import Heard
+from deepspeech.recognize.emissions import Emissions
 from deepspeech.recognize.segmenter import find_pieces
 from deepspeech.recognize.stream import Stream
 from tests.helpers import OPENING, RATE, spoken, tone
@@ -65,7 +65,7 @@ def test_a_doubtful_word_is_kept_anywhere(recognizer, monkeypatch, start):
     best = recognizer.decoder.decode(log_probs)[0]
     best.steps["confidence"] = 0.05
     monkeypatch.setattr(recognizer.decoder, "decode", lambda _: [Hypothesis("stop", 0, 0, 0, best.steps, best.labels)])
-    assert recognizer.decode(Heard(start, start + 9, log_probs, np.zeros(0))).text == "stop"
+    assert recognizer.decode(Emissions(start, start + 9, log_probs, np.zeros(0))).text == "stop"
 
 
 def test_the_longest_piece_can_be_chosen(recognizer, speech, talking):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from deepspeech import InputError, Recognizer
-from deepspeech.recognize.ensemble import Ensemble
+from deepspeech.acoustic.ensemble import Ensemble
 from tests.helpers import EXAMPLE, OPENING, ROOT
 
 

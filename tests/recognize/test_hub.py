@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from deepspeech import Recognizer
-from deepspeech.recognize.onnx_backend import OnnxAcoustic
+from deepspeech.acoustic.onnx_backend import OnnxAcoustic
 from tests.helpers import DEMO_VALID, EXAMPLE
 
 transformers = pytest.importorskip("transformers")

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from deepspeech import InputError, Recognizer
-from deepspeech.recognize.backends import open_model
+from deepspeech.acoustic.opening import open_model
 from tests.helpers import EXAMPLE, write_manifest
 
 transformers = pytest.importorskip("transformers")

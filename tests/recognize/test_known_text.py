@@ -12,9 +12,9 @@ from deepspeech.data.clips import ClipReader
 from deepspeech.data.sounds import describe
 from deepspeech.files import ASSETS
 from deepspeech.folder import Settings
-from deepspeech.recognize.acoustic import Heard
 from deepspeech.recognize.alignment import align_text
-from deepspeech.recognize.labelling import cut_long_rows
+from deepspeech.recognize.emissions import Emissions
+from deepspeech.tools.labelling import cut_long_rows
 from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, RATE, spoken, write_manifest, write_wav
 
 UNSPOKEN = "purple jellyfish quickly vanish beyond the gloomy archipelago"
@@ -72,7 +72,7 @@ def test_a_files_name_is_never_taken_for_words(recognizer, tmp_path, monkeypatch
 @pytest.mark.parametrize("apostrophe", ["'", ""])
 def test_an_apostrophe_in_a_language_without_spaces(apostrophe):
     labels = ["", *"日ab", *apostrophe]
-    piece = Heard(0, 1, spoken(f"日a{apostrophe}b", labels), np.zeros(0))
+    piece = Emissions(0, 1, spoken(f"日a{apostrophe}b", labels), np.zeros(0))
     aligned = align_text([piece], "日a'b", Settings({"kind": "any"}, labels, 0.02), 1)
     assert [word.text for word in aligned.words] == ["日", "a'", "b"]
 

@@ -1,6 +1,6 @@
 from deepspeech import Segment, Transcript, Word
+from deepspeech.evaluate.scoring import Errors, confidence_interval, count_errors
 from deepspeech.recognize.formats import as_srt, as_vtt
-from deepspeech.recognize.scoring import Errors, confidence_interval, count_errors
 
 
 def transcript_of(*timed):

@@ -44,15 +44,15 @@ def test_a_touched_file_is_not_stored_again(tmp_path, rows):
 @pytest.mark.parametrize("left", [0, 100])
 def test_lost_samples_and_an_interrupted_refill(tmp_path, rows, monkeypatch, left):
     pitches(tmp_path, rows)
-    cache, listen = AudioCache(tmp_path / "cache"), caching.listen
+    cache, decode = AudioCache(tmp_path / "cache"), caching.decode
     os.truncate(cache.samples_path, left)
 
     def interrupted(*arguments):
-        yield from listen(*arguments)
+        yield from decode(*arguments)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(caching, "listen", interrupted)
+        patch.setattr(caching, "decode", interrupted)
         cache.store(rows[1:], 40)
     assert pitches(tmp_path, rows) == PITCHES
 

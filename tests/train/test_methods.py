@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from deepspeech import InputError, Recognizer
+from deepspeech.acoustic.onnx_backend import OnnxAcoustic
 from deepspeech.folder import BUNDLED, ModelFolder
 from deepspeech.model.export import load_network
-from deepspeech.recognize.onnx_backend import OnnxAcoustic
 from deepspeech.train.config import Data
 from deepspeech.train.corpus import load_corpora
 from deepspeech.train.losses.mwer import Mwer

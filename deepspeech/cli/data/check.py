@@ -19,7 +19,7 @@ def check(
     from deepspeech.data import read_data
     from deepspeech.data.alphabet import read_alphabet
     from deepspeech.data.checks import MAX_SECONDS, Rules, find_problems, language_of
-    from deepspeech.data.sounds import describe, glance
+    from deepspeech.data.sounds import describe, probe
     from deepspeech.data.summary import summarize
 
     rows, held_out = read_data(*data), read_data(*valid or [])
@@ -28,7 +28,7 @@ def check(
         frozenset(read_alphabet(alphabet)) if alphabet else None,
         max_seconds or MAX_SECONDS,
     )
-    sounds, held_out_sounds = map(glance if headers else describe, (rows, held_out))
+    sounds, held_out_sounds = map(probe if headers else describe, (rows, held_out))
     problems = find_problems(rows, sounds, rules, zip(held_out, held_out_sounds, strict=True))
     held_out_problems = find_problems(held_out, held_out_sounds, rules)
     print(*summarize(rows, sounds, problems, rules), sep="\n")

@@ -1,6 +1,5 @@
 import logging
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -26,36 +25,17 @@ def label(
     max_seconds: Annotated[float, Option(min=2, help="The longest segment.")] = 15.0,
 ) -> None:
     """Transcribe unlabelled audio, and keep the confident segments as model-labelled training data."""
-    from deepspeech.data import Utterance
     from deepspeech.data.jsonl import write_jsonl
-    from deepspeech.progress import tracked
-    from deepspeech.recognize.labelling import confidence, cut_up
+    from deepspeech.tools.labelling import Labeller
 
     if output.exists() or output.suffix != ".jsonl":
         raise InputError(f"{output}: name a .jsonl file that does not exist yet")
     with naming_errors(output):  # before the work, and not after
         output.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=output.parent).close()
-    (paths, _, failed), recognizer = expand(files), open_recognizer()
-    model = recognizer.settings.network.get("name") or (recognizer.folder and recognizer.folder.name)
-    heard, kept = 0.0, 0.0  # seconds
-
-    def confident() -> Iterator[Utterance]:
-        nonlocal heard, kept, failed
-        results = tracked(recognizer.transcribe_many(paths), len(paths), "Labelling")
-        for path, result in zip(paths, results, strict=True):
-            if isinstance(result, InputError):
-                log.error("%s", result)
-                failed = True
-                continue
-            whole = Utterance(str(path.absolute()), "", str(path), labelled_by=str(model))
-            for row, words in cut_up(result, whole, recognizer.separator, max_seconds):
-                heard += row.duration or 0
-                if confidence(words) >= min_confidence:
-                    kept += row.duration or 0
-                    yield row
-
-    if not (rows := list(confident())):
+    paths, _, failed = expand(files)
+    labeller = Labeller(open_recognizer(), min_confidence, max_seconds)
+    if not (rows := list(labeller.rows(paths))):
         raise InputError(f"no segment reached a --min-confidence of {min_confidence:g}, so nothing is written")
     output = _reserve(output)
     try:
@@ -63,8 +43,9 @@ def label(
     except BaseException:
         output.unlink()
         raise
-    print(f"{output}: {count:,} model-labelled segments, {kept / 60:,.1f} of {heard / 60:,.1f} minutes of speech")
-    raise typer.Exit(int(failed))
+    minutes = f"{labeller.kept / 60:,.1f} of {labeller.heard / 60:,.1f} minutes"
+    print(f"{output}: {count:,} model-labelled segments, {minutes} of speech")
+    raise typer.Exit(int(failed or labeller.failed))
 
 
 def _reserve(output: Path) -> Path:

@@ -33,7 +33,7 @@ def split(
     from deepspeech.data.clips import reading_order
     from deepspeech.data.jsonl import write_jsonl
     from deepspeech.data.sounds import describe
-    from deepspeech.recognize.labelling import cut_long_rows
+    from deepspeech.tools.labelling import cut_long_rows
 
     outputs = [output_dir / name for name in ("train.jsonl", "valid.jsonl", "test.jsonl", "left-out.tsv")]
     for path in outputs:

@@ -22,6 +22,7 @@ def evaluate(
 
     if dynamic and not Path(model).is_dir():
         raise InputError("--dynamic needs a folder from `lm train` or `lm mix`")
-    result = perplexity(open_lm(model), read_sentences(text, characters, language), dynamic)
+    opened = open_lm(model)
+    result = perplexity(opened.made_dynamic() if dynamic else opened, read_sentences(text, characters, language))
     summary = "Perplexity {perplexity:.1f} on {words:,} words, leaving out {unknown:,} unknown ones"
     print(json.dumps(result._asdict()) if as_json else summary.format(**result._asdict()))

@@ -24,14 +24,19 @@ class Mixture:
     def __contains__(self, word: str) -> bool:
         return any(word in member for member in self.members)
 
-    def reader(self, dynamic: bool = False) -> "MixtureReader":
-        return MixtureReader(self, dynamic)
+    def reader(self) -> "MixtureReader":
+        return MixtureReader(self)
+
+    def made_dynamic(self) -> "Mixture":
+        """The same, with networks that learn from the text as they read it (dynamic evaluation)."""
+        members = [NeuralModel(x.network, x.words, True) if isinstance(x, NeuralModel) else x for x in self.members]
+        return Mixture(members, self.weights)
 
     @staticmethod
     def fit(members: list[Member], sentences: Sequence[Sentence]) -> "Mixture":
         """The weights under which held-out text is likeliest, by expectation-maximization."""
         weights = np.full(len(members), 1 / len(members))
-        probs = np.exp(MixtureReader(Mixture(members, []), False).read_apart(sentences).astype(float))
+        probs = np.exp(MixtureReader(Mixture(members, [])).advance_apart(sentences).astype(float))
         if not (probs := probs[:, probs.sum(0) > 0]).size:
             raise InputError("the models give the held-out text no probability")
         for _ in range(ROUNDS):
@@ -40,19 +45,19 @@ class Mixture:
 
 
 class MixtureReader:
-    def __init__(self, mixture: Mixture, dynamic: bool) -> None:
-        self._mixture, self._readers = mixture, [member.reader(dynamic) for member in mixture.members]
+    def __init__(self, mixture: Mixture) -> None:
+        self._mixture, self._readers = mixture, [member.reader() for member in mixture.members]
 
-    def consider(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
-        apart = self._masked([np.concatenate(reader.consider(sentences)) for reader in self._readers], sentences)
+    def score_next(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
+        apart = self._masked([np.concatenate(reader.score_next(sentences)) for reader in self._readers], sentences)
         return np.split(self._mixed(apart), np.cumsum([len(sentence) + 1 for sentence in sentences])[:-1])
 
-    def read(self, sentences: Sequence[Sentence]) -> np.ndarray:
-        return self._mixed(self.read_apart(sentences))
+    def advance(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        return self._mixed(self.advance_apart(sentences))
 
-    def read_apart(self, sentences: Sequence[Sentence]) -> np.ndarray:
+    def advance_apart(self, sentences: Sequence[Sentence]) -> np.ndarray:
         """[members, words]."""
-        return self._masked([reader.read(sentences) for reader in self._readers], sentences)
+        return self._masked([reader.advance(sentences) for reader in self._readers], sentences)
 
     def _masked(self, log_probs: list[np.ndarray], sentences: Sequence[Sentence]) -> np.ndarray:
         return np.where([known(member, sentences) for member in self._mixture.members], log_probs, -np.inf)

@@ -20,8 +20,8 @@ DYNAMIC_RATE = 0.3
 class NeuralModel:
     """`words` are the network's, then the rarer ones, which share the probability of <unk> equally."""
 
-    def __init__(self, network: WordNetwork, words: list[str]) -> None:
-        self.network, self.words = network.eval(), words
+    def __init__(self, network: WordNetwork, words: list[str], dynamic: bool = False) -> None:
+        self.network, self.words, self.dynamic = network.eval(), words, dynamic
         self._numbers = {word: number for number, word in enumerate(words)}
         self.end, self._unknown = (self._numbers[SPECIAL_WORDS[special]] for special in (END, UNKNOWN))
 
@@ -36,26 +36,26 @@ class NeuralModel:
         sharers = max(len(self.words) - len(self.network.vectors), 1)
         return (log_probs.detach() - math.log(sharers) * (numbers == self._unknown)).cpu().numpy()
 
-    def reader(self, dynamic: bool = False) -> "NeuralReader":
-        return NeuralReader(self, dynamic)
+    def reader(self) -> "NeuralReader":
+        return NeuralReader(self)
 
 
 class NeuralReader:
-    """Carries the state from sentence to sentence. If `dynamic`, it also trains a copy of its own on them."""
+    """Carries the state from sentence to sentence. For a dynamic model, it also trains a copy on them."""
 
-    def __init__(self, model: NeuralModel, dynamic: bool) -> None:
-        self._model, self._network, self._dynamic = model, model.network, dynamic
+    def __init__(self, model: NeuralModel) -> None:
+        self._model, self._network, self._dynamic = model, model.network, model.dynamic
         self._state: State = None
 
     @torch.no_grad()
-    def consider(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
+    def score_next(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
         """For each candidate for the next sentence, the log-probabilities of its words and its end, in one batch."""
         rows = [self._model.numbered([*sentence, SPECIAL_WORDS[END]]) for sentence in sentences]
         following = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=self._model.end)
         log_probs, _ = self._network(following.roll(1, 1), following, detached(self._state, len(rows)))
         return [row[: len(x)] for row, x in zip(self._model.shared_out(log_probs, following), rows, strict=True)]
 
-    def read(self, sentences: Sequence[Sentence]) -> np.ndarray:
+    def advance(self, sentences: Sequence[Sentence]) -> np.ndarray:
         """Go on through these. Each word is scored before it is learned from."""
         following = self._model.numbered(list(chain.from_iterable([*x, SPECIAL_WORDS[END]] for x in sentences)))[None]
         if self._dynamic and self._network is self._model.network:

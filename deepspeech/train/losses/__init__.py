@@ -57,5 +57,6 @@ class Losses:
             terms.append((self._config.teacher.weight, from_teacher))
         if self._mwer:
             terms.append((self._config.sequence.weight, partial(self._mwer, texts=[row.text for row in rows] or [""])))
-        select = self._outputs and partial(self._outputs, languages=[row.language for row in rows] or [0])
+        languages = [row.language for row in rows] or [0]
+        select = partial(self._outputs, languages=languages) if self._outputs else None
         return Loss(terms, select) if terms or select else CTC

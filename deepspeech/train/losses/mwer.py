@@ -7,9 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from deepspeech.decode import BeamDecoder
+from deepspeech.evaluate.scoring import count_errors
 from deepspeech.kernels.ctc import ctc_loss
-from deepspeech.recognize.scoring import count_errors
-from deepspeech.text import SPACE
 
 BEAM = 8  # for each entry of the list
 
@@ -17,7 +16,7 @@ BEAM = 8  # for each entry of the list
 class Mwer:
     def __init__(self, labels: Sequence[str], lm: str | None, nbest: int) -> None:
         self._decoder = BeamDecoder(labels, lm, beam=BEAM, nbest=nbest)
-        self._words = str.split if SPACE in labels else list
+        self._words = self._decoder.alphabet.split
 
     def __call__(self, log_probs: Tensor, frames: Tensor, texts: Sequence[str]) -> Tensor:
         """[batch]. A hypothesis weighs by its CTC likelihood times its language model score, within its list."""

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from deepspeech.acoustic.opening import open_model
 from deepspeech.data.sounds import FULL_SCALE
 from deepspeech.errors import InputError
 from deepspeech.model.front_end import within
 from deepspeech.parallel import available_cores, ordered_map
 from deepspeech.progress import tracked
-from deepspeech.recognize.backends import open_model
 from deepspeech.text import BLANK
 from deepspeech.train.corpus import Corpus
 from deepspeech.train.store import filling, reading
@@ -28,7 +28,7 @@ class SoftTargets:
     """Stored beside the decoded audio, under a hash of the teacher, the alphabet and the clip's samples."""
 
     def __init__(self, model: str, corpus: Corpus, labels: Sequence[str], device: torch.device) -> None:
-        acoustic, folder = open_model(model, str(device), None)
+        acoustic, folder, _ = open_model(model, str(device), None)
         known = [label.lower() for label in acoustic.settings.labels]
         text = "".join(corpus.texts[:: 1 + len(corpus.texts) // 10_000])
         if sum(map(set(known).__contains__, text)) < LEAST_SHARED * len(text):
@@ -46,7 +46,7 @@ class SoftTargets:
             return hashlib.blake2b(samples(i).data, digest_size=16, key=identity.digest()).digest()
 
         def output(i: int) -> bytes:
-            return bytes((np.exp(acoustic(samples(i) / np.float32(FULL_SCALE))[0]) @ merging).astype("<f2").data)
+            return bytes((np.exp(acoustic(samples(i) / np.float32(FULL_SCALE))) @ merging).astype("<f2").data)
 
         self._path, self._labels, self._device = corpus.cache.folder / NAME, len(labels), device
         lengths = corpus.samples

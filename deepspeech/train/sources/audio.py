@@ -1,4 +1,4 @@
-"""Batches from decoded audio, augmented afresh. An epoch's plan depends on the seed alone, so a run can resume in it."""
+"""Batches from decoded audio, augmented afresh. An epoch's plan depends only on the seed, so a run can resume."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from deepspeech.data.sounds import FULL_SCALE
 from deepspeech.model.front_end import HOP, Hooks
 from deepspeech.model.network import Network
 from deepspeech.text import frames_needed
+from deepspeech.text.alphabet import Alphabet
 from deepspeech.train.config import Trainer
 from deepspeech.train.corpus import Corpus
 from deepspeech.train.parallel.world import World
@@ -30,7 +31,7 @@ class AudioSource:
     def __init__(
         self,
         corpus: Corpus,
-        alphabets: Sequence[Sequence[str]],
+        alphabets: Sequence[Alphabet],
         network: Network,
         augment: Augment,
         trainer: Trainer,
@@ -40,7 +41,7 @@ class AudioSource:
         self.trainer, self.world, self.device = trainer, world, world.device
         self.state, self.fingerprint = State(), corpus.fingerprint
         self.means: Tensor | None = None  # [speakers + 1, bins], for CMVN; the last is NaN, for clips with no speaker
-        self._numbers = [{label: i for i, label in enumerate(labels)} for labels in alphabets]
+        self._alphabets = alphabets
         frames_per_output = round(network.frame_seconds * SAMPLE_RATE / HOP)
         self._fewest = frames_per_output * np.array([frames_needed(text) for text in corpus.texts])
         self._plans: list[Plan] = []
@@ -105,13 +106,14 @@ class AudioSource:
             Row(i, corpus.places[i], corpus.texts[i] if speaks else "", corpus.language_of(i), frames)
             for i, frames, speaks in zip(plan.indices.tolist(), plan.frames.tolist(), inputs.has_speech, strict=False)
         ]
-        lengths = np.array([len(row.text) for row in rows] or [0])
+        spellings = [self._alphabets[row.language].encode_roughly(row.text) for row in rows]
+        lengths = np.array(list(map(len, spellings)) or [0])
         longest = int(lengths.max())  # on a GPU, widths come from a short list, as the plans' sizes do
         targets = np.zeros(
             (len(lengths), longest if self.device.type == "cpu" else (1 << longest.bit_length()) - 1), int
         )
-        for target, row in zip(targets, rows, strict=False):
-            target[: len(row.text)] = [self._numbers[row.language].get(letter, 0) for letter in row.text]
+        for target, spelling in zip(targets, spellings, strict=False):
+            target[: len(spelling)] = spelling
         on_device = (torch.from_numpy(array).to(self.device, non_blocking=True) for array in (targets, lengths))
         seconds = float(np.diff(corpus.spans[whole.indices]).sum()) / 2 / SAMPLE_RATE
         total = sum(len(corpus.texts[i]) for i in whole.indices)

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from operator import eq
 
-from deepspeech.english import COMMON_WORDS, spell_out
 from deepspeech.errors import InputError
-from deepspeech.markup import without_markup
+from deepspeech.text.english import COMMON_WORDS, spell_out
+from deepspeech.text.markup import without_markup
 
-AUTO, ENGLISH = "auto", "en"
+# A language is a code, or None where it is not known. AUTO is only ever a request to tell it from the text.
+AUTO, ENGLISH, NO_RULES = "auto", "en", "und"
 LANGUAGE_CODE = re.compile("[a-z]{2}|und|yue")
 DIGIT = re.compile(r"[\d²³¹¼-¾⁰-₉⅐-⅞①-⒛]")
 # Languages written without spaces between words, and their scripts. Japanese comes first, as it has Han characters too.
@@ -114,8 +115,10 @@ def symbols_in(labels: frozenset[str], language: str | None = None) -> str:
     return "".join(sorted(changed - {SPACE, "İ", *JOINERS, "'" if language == ENGLISH else SPACE}))
 
 
-def choose_language(language: str, sample: Iterable[str]) -> str | None:
+def choose_language(language: str | None, sample: Iterable[str]) -> str | None:
     """`language` itself, or for "auto", the one that the sample is plainly in, of those that have rules here."""
+    if language is None:
+        return None
     if language != AUTO:
         code = re.split("[-_]", language.lower())[0]
         if not LANGUAGE_CODE.fullmatch(code):
@@ -142,27 +145,6 @@ def alphabet_of(texts: Sequence[str], language: str | None) -> list[str]:
     for text in texts:
         characters.update(text)
     return [BLANK, *sorted(characters)]
-
-
-def check_labels(labels: Sequence[str]) -> None:
-    if not all(isinstance(label, str) for label in labels) or list(labels).count(BLANK) != 1:
-        raise InputError('labels must be strings, with exactly one "" for the CTC blank')
-    if re.search("[\ud800-\udfff]", "".join(labels)):
-        raise InputError("labels must be whole Unicode characters")
-    if list(labels).count(SPACE) > 1:
-        raise InputError('labels must have at most one " "')
-
-
-def spell(text: str, labels: Sequence[str]) -> list[int]:
-    """The label indices of normalized text, whichever case the labels are in."""
-    index = {label.lower(): i for i, label in enumerate(labels)} | {label: i for i, label in enumerate(labels)}
-    if SPACE not in index:
-        text = text.replace(SPACE, "")
-    try:
-        return [index[character] for character in text]
-    except KeyError as error:
-        word = next(word for word in text.split() if error.args[0] in word)
-        raise InputError(f"the model's alphabet has no {error.args[0]!r}, as in {word[:40]!r}") from None
 
 
 def frames_needed(target: Sequence[object]) -> int:

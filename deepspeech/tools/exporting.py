@@ -3,12 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from deepspeech.errors import InputError
-from deepspeech.files import new_folder
-from deepspeech.folder import EXPORTED, GRAPH, HUB, write_folder
-from deepspeech.folder.int8 import SCALE, quantized
-from deepspeech.recognize.backends import open_model
-from deepspeech.recognize.ensemble import Ensemble
+import safetensors.numpy
+
+from deepspeech.acoustic.ensemble import Ensemble
+from deepspeech.acoustic.opening import open_model
+from deepspeech.errors import InputError, require_extra
+from deepspeech.files import new_folder, replacing
+from deepspeech.folder import ENCODER, EXPORTED, GRAPH, HUB, ModelFolder, write_folder
+from deepspeech.folder.int8 import SCALE, Weights, quantized
 from deepspeech.recognize.recognizer import Recognizer
 
 
@@ -19,17 +21,30 @@ def export(recognizer: Recognizer, path: Path, int8: bool) -> None:
     settings, source = replace(recognizer.settings, lm=None, alpha=None, beta=None), recognizer.folder
     with new_folder(path) as draft:
         if source is None or settings.network["kind"] == HUB:
-            from deepspeech.recognize.hub_backend import HubAcoustic
-            from deepspeech.recognize.hub_export import trace
+            from deepspeech.acoustic.hub_backend import HubAcoustic
+            from deepspeech.acoustic.hub_export import trace
 
             assert isinstance(recognizer.acoustic, HubAcoustic)
+            require_extra("hub", "export", "onnx")
             weights, graph = trace(recognizer.acoustic)
             settings = replace(settings, network=settings.network | {"kind": EXPORTED})
         else:
             weights, graph = source.weights(), (source.path / GRAPH).read_bytes()
-            if any(name.endswith(SCALE) for name in weights):
+            if settings.encoder:
+                _write_encoder(source, weights, int8, draft)
+                int8 = False  # the head is so already
+            elif any(name.endswith(SCALE) for name in weights):
                 raise InputError(f"{source.path}: it is int8 already")
+        if int8:
+            require_extra("hub", "export", "onnx")
         folder = write_folder(draft, settings, *(quantized(weights, graph) if int8 else (weights, graph)))
         if recognizer.lm_path:
             folder.with_lm(recognizer.lm_path, recognizer.decoder.alpha, recognizer.decoder.beta)
         open_model(draft, "cpu", 1)  # which runs it once
+
+
+def _write_encoder(source: ModelFolder, weights: Weights, int8: bool, path: Path) -> None:
+    if not int8:
+        raise InputError(f"{source.name}: a model on a pretrained encoder is stored in int8 only")
+    with replacing(path / ENCODER) as file:
+        file.write(safetensors.numpy.save(source.encoder_weights(weights)))

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +12,7 @@ import numpy as np
 from deepspeech.data.clips import ClipReader, reading_order
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
-from deepspeech.progress import tracked
-from deepspeech.recognize.pipeline import Recording
-from deepspeech.recognize.recognizer import Recognizer
-from deepspeech.recognize.scoring import (
+from deepspeech.evaluate.scoring import (
     Errors,
     character_errors,
     confidence_interval,
@@ -24,6 +20,9 @@ from deepspeech.recognize.scoring import (
     fewest_mistakes,
     total,
 )
+from deepspeech.progress import tracked
+from deepspeech.recognize.pipeline import Recording
+from deepspeech.recognize.recognizer import Recognizer
 
 Result = TypeVar("Result")
 Distortion = Callable[[np.ndarray, int], np.ndarray]  # (samples, the utterance's index) -> samples
@@ -67,15 +66,17 @@ class Evaluation:
 
 def evaluate(recognizer: Recognizer, utterances: Sequence[Utterance], distort: Distortion | None = None) -> Evaluation:
     started, rows, audio_seconds = time.perf_counter(), [], 0.0
-    oracle = 0 if recognizer.decoder.nbest > 1 and recognizer.separator else None
-    for i, transcript in scan_utterances(recognizer, utterances, recognizer.transcribe_many, distort):
-        reference, hypothesis = reference_text(recognizer, utterances[i]), transcript.text
+    oracle = 0 if recognizer.decoder.nbest > 1 and recognizer.alphabet.has_words else None
+    for i, transcript in scan_utterances(utterances, recognizer.transcribe_many, distort):
+        reference, hypothesis = reference_text(recognizer, utterances[i]), transcript.text.lower()
         rows.append(
             Scored(i, utterances[i], reference, hypothesis, count_errors(reference.split(), hypothesis.split()))
         )
         audio_seconds += transcript.duration
         if oracle is not None:
-            lists = [[entry.segment.text.split() for entry in part.alternatives] for part in transcript.segments]
+            lists = [
+                [entry.segment.text.lower().split() for entry in part.alternatives] for part in transcript.segments
+            ]
             oracle += fewest_mistakes(reference.split(), lists)
     if foreign := set("".join(row.reference for row in rows)).difference("".join(recognizer.settings.labels).lower()):
         log.warning("The model cannot write %s, so each counts as an error", " ".join(sorted(foreign)[:30]))
@@ -83,11 +84,10 @@ def evaluate(recognizer: Recognizer, utterances: Sequence[Utterance], distort: D
 
 
 def reference_text(recognizer: Recognizer, utterance: Utterance) -> str:
-    return recognizer.normalize(utterance.text).replace(" ", recognizer.separator)
+    return recognizer.alphabet.join(recognizer.normalize(utterance.text).lower().split())
 
 
 def scan_utterances(
-    recognizer: Recognizer,
     utterances: Sequence[Utterance],
     run: Callable[[Iterable[Recording]], Iterator[Result | InputError]],
     distort: Distortion | None = None,
@@ -102,8 +102,7 @@ def scan_utterances(
             yield from reader.blocks(utterances[i])
 
     order = reading_order(utterances)
-    centres = _speaker_means(recognizer, utterances, order, blocks) if recognizer.settings.by_speaker else {}
-    outcomes = run(Recording([blocks(i)], centres.get(utterances[i].speaker)) for i in order)
+    outcomes = run(Recording([blocks(i)]) for i in order)
     failures = 0
     for i, outcome in zip(order, tracked(outcomes, len(order), "Recognizing"), strict=True):
         if isinstance(outcome, InputError):
@@ -113,23 +112,3 @@ def scan_utterances(
             yield i, outcome
     if failures == len(utterances):
         raise InputError("none of the utterances can be read")
-
-
-def _speaker_means(
-    recognizer: Recognizer,
-    utterances: Sequence[Utterance],
-    order: list[int],
-    blocks: Callable[[int], Iterator[np.ndarray]],
-) -> dict[str, np.ndarray]:
-    named = [i for i in order if utterances[i].speaker]
-    outcomes = recognizer.scan(
-        (Recording([blocks(i)]) for i in named), lambda heard: (heard.mean, heard.end - heard.start)
-    )
-    pieces: dict[str, list[tuple[np.ndarray, float]]] = defaultdict(list)
-    for i, outcome in zip(named, outcomes, strict=True):
-        if not isinstance(outcome, InputError) and outcome[0]:
-            pieces[utterances[i].speaker] += outcome[0]
-    return {
-        speaker: np.average([mean for mean, _ in heard], 0, [seconds for _, seconds in heard]).astype(np.float32)
-        for speaker, heard in pieces.items()
-    }

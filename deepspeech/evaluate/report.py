@@ -14,9 +14,9 @@ from rapidfuzz.distance import Levenshtein
 
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data.clips import ClipReader, reading_order
+from deepspeech.evaluate.evaluation import Distortion, Evaluation, Scored
+from deepspeech.evaluate.scoring import total
 from deepspeech.files import replacing
-from deepspeech.recognize.evaluate import Distortion, Evaluation, Scored
-from deepspeech.recognize.scoring import total
 
 WORST, CONFUSIONS, SPEAKERS = 30, 25, 200  # rows shown
 MAX_CLIP_SECONDS = 60
@@ -49,7 +49,7 @@ def write_report(evaluation: Evaluation, path: Path, distort: Distortion | None 
         f"{len(rows):,} utterances ({evaluation.skipped:,} more skipped) and {words['length']:,} words: "
         f"{words['substitutions']:,} substituted, {words['insertions']:,} inserted, {words['deletions']:,} deleted.",
         '</p><div class="columns"><section><h2>Commonest confusions</h2>',
-        _table(["Said", "Heard", "Times"], ([said or "–", heard or "–", n] for (said, heard), n in confusions)),
+        _table(["Said", "Emissions", "Times"], ([said or "–", heard or "–", n] for (said, heard), n in confusions)),
         "</section><section><h2>By speaker</h2>",
         _table(["Speaker", "Words", "WER"], ([name, e.length, f"{e.rate:.1%}"] for e, name in speakers[:SPEAKERS])),
         "</section></div><h2>Worst utterances</h2>",

@@ -9,11 +9,11 @@ import torch
 import transformers
 from torch import Tensor, nn
 
+from deepspeech.acoustic.hub_vocabulary import find_adapter, language_code, output_labels
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.errors import InputError, first_line, require_extra
 from deepspeech.folder import HUB, Settings
 from deepspeech.kernels.devices import find_device, has_fast_bfloat16
-from deepspeech.recognize.hub_vocabulary import find_adapter, language_code, output_labels
 from deepspeech.text import ENGLISH
 
 ENGLISH_LETTERS = set("abcdefghijklmnopqrstuvwxyz' ")
@@ -70,14 +70,14 @@ class HubAcoustic:
             1.0,
             language_code(adapter) if adapter else language,
         )
-        frames = [len(self(np.zeros(seconds * SAMPLE_RATE, np.float32))[0]) for seconds in (1, 2)]
+        frames = [len(self(np.zeros(seconds * SAMPLE_RATE, np.float32))) for seconds in (1, 2)]
         self.settings = replace(self.settings, frame_seconds=1 / (frames[1] - frames[0]))
 
     @torch.no_grad()
-    def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
         inputs = self.extractor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(self._device)
         with torch.autocast(self._device.type, torch.bfloat16, has_fast_bfloat16(self._device)):
-            return self.module(**inputs).cpu().numpy(), np.zeros(0, np.float32)
+            return self.module(**inputs).cpu().numpy()
 
 
 def _commit_of(name: str, revision: str | None) -> str | None:

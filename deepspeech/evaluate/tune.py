@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from deepspeech.data.utterance import Utterance
+from deepspeech.evaluate.evaluation import reference_text, scan_utterances
+from deepspeech.evaluate.scoring import character_errors, word_errors
 from deepspeech.files import replacing
 from deepspeech.parallel import ordered_map
 from deepspeech.progress import tracked
-from deepspeech.recognize.evaluate import reference_text, scan_utterances
 from deepspeech.recognize.recognizer import Recognizer
-from deepspeech.recognize.scoring import character_errors, word_errors
-from deepspeech.recognize.transcript import Transcript
+from deepspeech.transcript import Transcript
 
 ALPHAS, BETAS = (0.0, 0.3, 0.6, 0.9, 1.2, 1.6, 2.2), (-2.0, -0.5, 1.0, 2.5, 4.0)
 REFINEMENTS = ((0.15, 0.75), (0.075, 0.375))  # steps in alpha and beta, around the best so far
@@ -34,14 +34,14 @@ def tune(recognizer: Recognizer, utterances: Sequence[Utterance]) -> Surface:
     """Run the network once, then search a coarse grid and two finer ones on its stored output."""
     stored = [
         (reference_text(recognizer, utterances[i]), pieces)
-        for i, (pieces, _) in scan_utterances(recognizer, utterances, lambda items: recognizer.scan(items, lambda x: x))
+        for i, (pieces, _) in scan_utterances(utterances, lambda items: recognizer.scan(items, lambda x: x))
     ]
-    count = word_errors if recognizer.separator else character_errors
+    count = word_errors if recognizer.alphabet.has_words else character_errors
 
     def error_rate(weights: tuple[float, float]) -> float:
         decode = partial(recognizer.decode, decoder=recognizer.decoder.with_weights(*weights))
         return count(  # references are in lower case, and some alphabets are not
-            (text, Transcript.of(map(decode, pieces), recognizer.separator, 0).text.lower()) for text, pieces in stored
+            (text, Transcript.of(map(decode, pieces), recognizer.alphabet, 0).text.lower()) for text, pieces in stored
         ).rate
 
     errors: dict[tuple[float, float], float] = {}
@@ -60,7 +60,7 @@ def tune(recognizer: Recognizer, utterances: Sequence[Utterance]) -> Surface:
         )
         # Small sets tie often; then the weights nearest those in use are the safest.
         alpha, beta = min(errors, key=lambda p: (errors[p], 4 * abs(p[0] - usual[0]) + abs(p[1] - usual[1])))
-    return Surface(errors, (alpha, beta), "WER" if recognizer.separator else "CER")
+    return Surface(errors, (alpha, beta), "WER" if recognizer.alphabet.has_words else "CER")
 
 
 def plot_surface(surface: Surface, path: Path) -> None:

@@ -29,12 +29,12 @@ class OnnxAcoustic:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=0)
             # Graphs before format version 3 also take a CMVN mean, where NaN stands for the clip's own.
             self._fixed = {x.name: np.full(x.shape, np.nan, np.float32) for x in self._session.get_inputs()[1:]}
-            width = self(np.zeros(SAMPLE_RATE // 10, np.float32))[0].shape[1]
+            width = self(np.zeros(SAMPLE_RATE // 10, np.float32)).shape[1]
         except Exception as error:  # ONNX Runtime's errors share no base class
             cause = first_line(error)[:200]
             raise InputError(f"{folder.path}: {GRAPH} is damaged or does not fit the weights ({cause})") from error
         if width != len(self.settings.labels):
             raise InputError(f"{folder.path}: the network has {width} outputs for {len(self.settings.labels)} labels")
 
-    def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        return self._session.run(["log_probs"], {"samples": samples, **self._fixed})[0], np.zeros(0, np.float32)
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        return self._session.run(["log_probs"], {"samples": samples, **self._fixed})[0]

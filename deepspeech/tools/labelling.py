@@ -1,9 +1,11 @@
 """Making utterances out of long recordings, with a model's transcript or with a known one."""
 
+import logging
 from bisect import bisect, bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import groupby, pairwise
+from pathlib import Path
 from statistics import fmean, median
 
 from deepspeech.data.checks import Rules
@@ -13,17 +15,43 @@ from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.progress import tracked
 from deepspeech.recognize.recognizer import Recognizer
-from deepspeech.recognize.transcript import Transcript, Word, split_at_pauses
-from deepspeech.text import normalize
+from deepspeech.text.alphabet import Alphabet
+from deepspeech.transcript import Transcript, Word, split_at_pauses
 
 MARGIN = 0.3  # seconds of the pause kept on each side
 LONGEST_PAUSE = 2.0  # seconds inside an utterance
 QUOTED = 60  # characters from each end of a passage, in a message
 DOUBTFUL, UNRELATED = 0.5, 0.1  # alignment confidence: relative to the recording's median, and outright
+log = logging.getLogger(__name__)
+
+
+class Labeller:
+    """Keeps the confident segments of unlabelled audio, as model-labelled rows."""
+
+    def __init__(self, recognizer: Recognizer, min_confidence: float, max_seconds: float) -> None:
+        self._recognizer, self._min_confidence, self._max_seconds = recognizer, min_confidence, max_seconds
+        self.heard, self.kept, self.failed = 0.0, 0.0, False  # seconds, and whether a recording could not be read
+
+    def rows(self, paths: Sequence[Path]) -> Iterator[Utterance]:
+        recognizer = self._recognizer
+        model = str(recognizer.settings.network.get("name") or recognizer.name)
+        for path, result in zip(
+            paths, tracked(recognizer.transcribe_many(paths), len(paths), "Labelling"), strict=True
+        ):
+            if isinstance(result, InputError):
+                log.error("%s", result)
+                self.failed = True
+                continue
+            whole = Utterance(str(path.absolute()), "", str(path), labelled_by=model)
+            for row, words in cut_up(result, whole, recognizer.alphabet, self._max_seconds):
+                self.heard += row.duration or 0
+                if confidence(words) >= self._min_confidence:
+                    self.kept += row.duration or 0
+                    yield row
 
 
 def cut_up(
-    transcript: Transcript, whole: Utterance, separator: str, max_seconds: float
+    transcript: Transcript, whole: Utterance, alphabet: Alphabet, max_seconds: float
 ) -> Iterator[tuple[Utterance, Sequence[Word]]]:
     """Spans of `whole` that meet in the pauses between its words, and hold no untranscribed speech."""
 
@@ -38,7 +66,7 @@ def cut_up(
     for words in parts:
         at = bisect_left(speech, (words[0].start, words[-1].end))
         start, end = max(words[0].start - MARGIN, edges[at]), min(words[-1].end + MARGIN, edges[at + 1])
-        text = separator.join(word.text for word in words)
+        text = alphabet.join(word.text for word in words)
         yield whole._replace(text=text, offset=(whole.offset or 0) + start, duration=end - start), words
 
 
@@ -51,7 +79,7 @@ def cut_long_rows(
     """
     recognizer, reader, pairs = cache(open_recognizer), ClipReader(), []
     for row, sound in tracked(zip(rows, sounds, strict=True), len(rows), "Cutting"):
-        if sound.problem or sound.seconds <= rules.max_seconds or not (text := normalize(row.text, rules.language)):
+        if sound.problem or sound.seconds <= rules.max_seconds or not (text := rules.normalize(row.text)):
             pairs.append((row, sound))
             continue
         model = recognizer()
@@ -63,7 +91,7 @@ def cut_long_rows(
         except InputError as error:
             pairs.append((row._replace(problem=f"it cannot be cut up: {error}"), sound))
             continue
-        parts = list(cut_up(aligned, row, model.separator, 0.75 * rules.max_seconds))
+        parts = list(cut_up(aligned, row, model.alphabet, 0.75 * rules.max_seconds))
         least = max(DOUBTFUL * median(confidence(words) for _, words in parts), UNRELATED)
         for number, (part, words) in enumerate(parts):
             if confidence(words) < least:

@@ -10,7 +10,6 @@ from deepspeech.audio import SAMPLE_RATE
 from deepspeech.folder import ModelFolder
 from deepspeech.kernels.devices import find_device, has_fast_bfloat16
 from deepspeech.model.export import load_network
-from deepspeech.recognize.acoustic import Clip
 
 BATCH_SECONDS = 600  # padding included
 
@@ -24,25 +23,25 @@ class TorchAcoustic:
         is_large = self._device.type == "cuda" and self.settings.encoder is not None
         self._bfloat16 = is_large and has_fast_bfloat16(self._device)
 
-    def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        return self._batch([(samples, centre)])[0]
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        return self._batch([samples])[0]
 
-    def many(self, clips: Sequence[Clip]) -> list[tuple[np.ndarray, np.ndarray]]:
+    def many(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The outputs in the clips' order, computed in batches of about one length."""
-        order = sorted(range(len(clips)), key=lambda i: -len(clips[i][0]))
-        outputs: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        order = sorted(range(len(clips)), key=lambda i: -len(clips[i]))
+        outputs: dict[int, np.ndarray] = {}
         while order:
-            count = max(BATCH_SECONDS * SAMPLE_RATE // len(clips[order[0]][0]), 1)
+            count = max(BATCH_SECONDS * SAMPLE_RATE // len(clips[order[0]]), 1)
             rows, order = order[:count], order[count:]
             outputs.update(zip(rows, self._batch([clips[i] for i in rows]), strict=True))
         return [outputs[i] for i in range(len(clips))]
 
     @torch.no_grad()
-    def _batch(self, clips: Sequence[Clip]) -> list[tuple[np.ndarray, np.ndarray]]:
-        lengths = torch.tensor([len(samples) for samples, _ in clips])
-        padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(samples) for samples, _ in clips], batch_first=True)
+    def _batch(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
+        lengths = torch.tensor([len(samples) for samples in clips])
+        padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(samples) for samples in clips], batch_first=True)
         # The lock keeps one batch on the device, however many threads call.
         with self._lock, torch.autocast(self._device.type, torch.bfloat16, self._bfloat16):
             log_probs, frames = self._network.log_probs(padded.to(self._device), lengths.to(self._device))
             rows = zip(log_probs.cpu().numpy(), frames.tolist(), strict=True)
-        return [(row[:length], np.zeros(0, np.float32)) for row, length in rows]
+        return [row[:length] for row, length in rows]

@@ -3,6 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from deepspeech.text.alphabet import Alphabet
+
 
 @dataclass(frozen=True)
 class Word:
@@ -26,9 +30,9 @@ class Segment:
     alternatives: tuple["Alternative", ...] = field(default=(), repr=False, compare=False)  # with `nbest`; best first
 
     @staticmethod
-    def of(words: Sequence[Word], separator: str, channel: int | None = None) -> "Segment":
+    def of(words: Sequence[Word], alphabet: Alphabet, channel: int | None = None) -> "Segment":
         start, end = (words[0].start, words[-1].end) if words else (0.0, 0.0)
-        return Segment(separator.join(word.text for word in words), start, end, tuple(words), channel)
+        return Segment(alphabet.join(word.text for word in words), start, end, tuple(words), channel)
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,12 @@ class Transcript:
     lost: tuple[tuple[float, float], ...] = ()  # where the file is damaged: from and to
     untranscribed: tuple[tuple[float, float], ...] = ()  # in an alignment, speech that the text lacks: from and to
     unspoken: tuple[Passage, ...] = ()  # in an alignment
+    model: str | None = field(default=None, compare=False)  # the name of the one that ran
 
     @staticmethod
-    def of(segments: Iterable[Segment], separator: str, duration: float) -> "Transcript":
+    def of(segments: Iterable[Segment], alphabet: Alphabet, duration: float) -> "Transcript":
         spoken = tuple(sorted((segment for segment in segments if segment.words), key=lambda segment: segment.start))
-        return Transcript(separator.join(segment.text for segment in spoken), spoken, duration)
+        return Transcript(alphabet.join(segment.text for segment in spoken), spoken, duration)
 
     @property
     def words(self) -> list[Word]:
@@ -69,11 +74,13 @@ class Transcript:
 
 def split_at_pauses(words: Sequence[Word], fits: Callable[[Sequence[Word]], bool]) -> Iterator[Sequence[Word]]:
     """Split at the longest pause, the nearer the middle the better, until each part fits or is one word."""
-    pending = [words] if words else []
+    pauses = np.array([word.start for word in words[1:]]) - [word.end for word in words[:-1]]
+    pending = [(0, len(words))] if words else []
     while pending:
-        part = pending.pop()
-        if len(part) == 1 or fits(part):
-            yield part
+        start, stop = pending.pop()
+        if stop - start == 1 or fits(words[start:stop]):
+            yield words[start:stop]
             continue
-        _, cut = max((part[i].start - part[i - 1].end - 0.5 * abs(i / len(part) - 0.5), i) for i in range(1, len(part)))
-        pending += [part[cut:], part[:cut]]
+        merits = pauses[start : stop - 1] - 0.5 * np.abs(np.arange(1, stop - start) / (stop - start) - 0.5)
+        cut = stop - 1 - int(merits[::-1].argmax())
+        pending += [(cut, stop), (start, cut)]

@@ -1,13 +1,12 @@
 """Averaging output probabilities over several networks, and over small shifts of the audio, as Deep Speech does."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from deepspeech.acoustic import Acoustic
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.errors import InputError
-from deepspeech.recognize.acoustic import Acoustic
 
 SHIFT = SAMPLE_RATE // 200  # samples: 5 ms, half of the features' hop
 
@@ -19,16 +18,16 @@ class Ensemble:
             if (sorted(other.labels), other.frame_seconds) != (sorted(first.labels), first.frame_seconds):
                 raise InputError("the models of an ensemble must have the same alphabet and frame length")
         self._members, self._shifts = members, (0, -SHIFT, SHIFT) if jitter else (0,)
-        self._columns = [[member.settings.labels.index(label) for label in first.labels] for member in members]
+        self._orders = [[member.settings.labels.index(label) for label in first.labels] for member in members]
         self.one_core = all(member.one_core for member in members)
-        self.settings = first if len(members) == 1 else replace(first, by_speaker=False)  # their features can differ
+        self.settings = first
 
-    def __call__(self, samples: np.ndarray, centre: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        padded, outputs, means = np.pad(samples, SHIFT), [], []
-        for member, columns in zip(self._members, self._columns, strict=True):
-            for shift in self._shifts:
-                log_probs, mean = member(padded[SHIFT + shift :][: len(samples)], centre)
-                outputs.append(log_probs[:, columns])
-                means.append(mean)
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        padded = np.pad(samples, SHIFT)
+        outputs = [
+            member(padded[SHIFT + shift :][: len(samples)])[:, order]
+            for member, order in zip(self._members, self._orders, strict=True)
+            for shift in self._shifts
+        ]
         frames = min(map(len, outputs))
-        return np.logaddexp.reduce([x[:frames] for x in outputs]) - np.float32(np.log(len(outputs))), means[0]
+        return np.asarray(np.logaddexp.reduce([x[:frames] for x in outputs]) - np.float32(np.log(len(outputs))))

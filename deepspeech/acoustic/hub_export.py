@@ -4,10 +4,10 @@ import torch
 import transformers
 from torch import Tensor, nn
 
+from deepspeech.acoustic.hub_backend import HubAcoustic
 from deepspeech.errors import InputError, first_line
 from deepspeech.folder.int8 import Weights
 from deepspeech.model.graph import export_graph
-from deepspeech.recognize.hub_backend import HubAcoustic
 
 
 class _OneClip(nn.Module):
@@ -15,11 +15,11 @@ class _OneClip(nn.Module):
         super().__init__()
         self.network, self._standardizes = acoustic.module, acoustic.extractor.do_normalize
 
-    def forward(self, samples: Tensor, centre: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, samples: Tensor) -> Tensor:
         if self._standardizes:
             samples = samples - samples.mean()
             samples = samples / (samples.square().mean() + 1e-7).sqrt()
-        return self.network(input_values=samples[None]), torch.zeros_like(centre)
+        return self.network(input_values=samples[None])
 
 
 def trace(acoustic: HubAcoustic) -> tuple[Weights, bytes]:
@@ -27,7 +27,7 @@ def trace(acoustic: HubAcoustic) -> tuple[Weights, bytes]:
     if not isinstance(acoustic.extractor, transformers.Wav2Vec2FeatureExtractor):
         raise InputError(f"{name}: only models that take raw samples, as wav2vec 2.0 and HuBERT do, can be exported")
     try:
-        graph = export_graph(_OneClip(acoustic), 1)
+        graph = export_graph(_OneClip(acoustic))
     except torch.onnx.OnnxExporterError as error:
         raise InputError(f"{name}: PyTorch cannot export this network ({first_line(error)})") from error
     weights = acoustic.module.state_dict()

@@ -1,0 +1,1 @@
+"""Measuring a recognizer: error rates, the report, and tuning."""

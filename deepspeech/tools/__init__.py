@@ -1,0 +1,1 @@
+"""Workflows that commands call: labelling and cutting recordings, and exporting a model."""
