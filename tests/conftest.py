@@ -49,7 +49,7 @@ def refuses(run):
 
 @pytest.fixture(scope="session")
 def recognizer():
-    return Recognizer()
+    return Recognizer("bundled")
 
 
 @pytest.fixture(scope="session")

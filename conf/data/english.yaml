@@ -12,4 +12,5 @@ train:
 weights: [1, 1.3, 0.5, 0.7, 1, 0.8, 0.4]
 valid: ${.root}/speech/valid.jsonl
 language: en
+alphabet: ${assets:}/alphabet.txt
 max_seconds: 35

@@ -19,7 +19,7 @@ def random_batch(bins):
 
 
 def test_cuda_transcribes_like_the_cpu(recognizer):
-    assert Recognizer(device="cuda").transcribe(EXAMPLE).text == recognizer.transcribe(EXAMPLE).text
+    assert Recognizer("bundled", device="cuda").transcribe(EXAMPLE).text == recognizer.transcribe(EXAMPLE).text
 
 
 def test_the_cuda_loss_never_waits_for_the_host():
@@ -43,7 +43,7 @@ def test_cuda_graphs_train_like_plain_steps(settings):
         torch.manual_seed(0)
         network = build_network(settings, 9).cuda()
         step = Step(network, AdamW(), Trainer(cuda_graphs=graphs), World(torch.device("cuda", 0)))
-        results.append([step(*random_batch(network.features.bins), 12, 1e-4)[0] for _ in range(4)])
+        results.append([step(*random_batch(network.front_end.width), 12, 1e-4)[0] for _ in range(4)])
     assert step.gradients.trusted
     torch.testing.assert_close(*results, rtol=0.02, atol=0.02)
 
