@@ -70,7 +70,7 @@ def matrix_rate(device: torch.device) -> float:
 def flops_per_frame(kind: str) -> float:
     """Of the matrix products and convolutions in both passes, counted on plain parts."""
     network = NETWORKS[kind](LABELS)
-    features, frames = torch.zeros(1, FRAMES, network.features.bins), torch.tensor([FRAMES])
+    features, frames = torch.zeros(1, FRAMES, network.front_end.width), torch.tensor([FRAMES])
     with FlopCounterMode(display=False) as counter:
         network.body(network.front(features, frames), partial(torch.einsum, "btki,kij->btkj")).sum().backward()
     return counter.get_total_flops() / FRAMES
@@ -78,7 +78,7 @@ def flops_per_frame(kind: str) -> float:
 
 def whole_steps(kind: str, size: int, device: torch.device, peak: float) -> None:
     network, frames = NETWORKS[kind](LABELS).to(device), torch.linspace(FRAMES, 0.75 * FRAMES, size).long().to(device)
-    features = torch.randn(size, FRAMES, network.features.bins, device=device)
+    features = torch.randn(size, FRAMES, network.front_end.width, device=device)
     batch = (
         features,
         frames,
