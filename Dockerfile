@@ -16,14 +16,18 @@ RUN cd /opt/deepspeech/lib/python3*/site-packages \
     && find numba numpy -type d -name tests -prune -exec rm -r {} + \
     && rm -rf onnxruntime/capi/libonnxruntime.so* onnxruntime/quantization onnxruntime/tools onnxruntime/transformers \
     && find av llvmlite numba -name "*.so" -exec strip --strip-unneeded {} +
-# numba keys its cache on the processor, so the search is compiled for the baseline that every host has.
-RUN NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/deepspeech/compiled \
-    /opt/deepspeech/bin/deepspeech transcribe /source/examples/river.wav
+# This fetches the default model's encoder and compiles the search. numba keys its cache on the processor, so it
+# compiles for the baseline that every host has. Only the encoder's int8 copy is needed afterwards.
+RUN NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/deepspeech/compiled XDG_CACHE_HOME=/opt/deepspeech/cache \
+    /opt/deepspeech/bin/deepspeech transcribe --model english /source/examples/river.wav \
+    && rm /opt/deepspeech/cache/deepspeech/encoders/*/model.safetensors \
+    && chmod -R a+rX /opt/deepspeech/cache
 COPY docker/start.sh /opt/deepspeech/
 
 FROM python
 COPY --from=build /opt/deepspeech /opt/deepspeech
-ENV PATH=/opt/deepspeech/bin:$PATH NUMBA_CPU_NAME=generic DEEPSPEECH_HOST=0.0.0.0 DEEPSPEECH_PORT=2700
+ENV PATH=/opt/deepspeech/bin:$PATH NUMBA_CPU_NAME=generic XDG_CACHE_HOME=/opt/deepspeech/cache
+ENV DEEPSPEECH_HOST=0.0.0.0 DEEPSPEECH_PORT=2700
 USER 65532:65532
 WORKDIR /data
 # Uploads wait here, even when the rest is read-only.

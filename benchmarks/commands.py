@@ -70,7 +70,7 @@ def functions(at: Path) -> dict[str, Callable[[], object]]:
     recognizer.warm_up()
     rows = read_data(at / "data.jsonl")
     samples, labels = audio.read(at / "long.wav"), recognizer.settings.labels
-    outputs = [recognizer.acoustic(part)[0] for part in np.array_split(samples, len(samples) // SAMPLE_RATE // 20)]
+    outputs = [recognizer.backend(part) for part in np.array_split(samples, len(samples) // SAMPLE_RATE // 20)]
     log_probs, model = np.concatenate(outputs), lm.load(at / "4.lm")
     transcript, decoder, lines = recognizer.transcribe(samples), recognizer.decoder, text.splitlines()
     batch = np.exp(log_probs[: len(log_probs) // 500 * 500]).reshape(-1, 500, len(labels))

@@ -22,7 +22,7 @@ CHUNK = SAMPLE_RATE // 10
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("recording", type=Path)
-parser.add_argument("--model", default="bundled")
+parser.add_argument("--model", default="english")
 parser.add_argument("--streams", type=int, default=10)
 parser.add_argument("--seconds", type=int, default=60)
 arguments = parser.parse_args()

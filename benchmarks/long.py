@@ -20,7 +20,7 @@ CHUNK = SAMPLE_RATE // 4
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
 parser.add_argument("noise", type=Path)
-parser.add_argument("--model", default="bundled")
+parser.add_argument("--model", default="english")
 parser.add_argument("--every", type=int, default=1, help="Stream only the first 1/N of the joined audio.")
 arguments = parser.parse_args()
 recognizer, rows = Recognizer(arguments.model, "bundled"), read_data(arguments.data)

@@ -1,11 +1,12 @@
-"""Other recognizers, each as a function from 16 kHz samples to text, on one thread and with its default settings.
+"""Other recognizers, each as a function from 16 kHz samples to text, on one thread.
 
-They need: pip install pocketsphinx ".[hub]"
+They need: pip install faster-whisper pocketsphinx ".[hub]"
 """
 
 from collections.abc import Callable
 
 import numpy as np
+from platformdirs import user_cache_path
 
 from deepspeech import Recognizer
 from deepspeech.audio import SAMPLE_RATE
@@ -27,28 +28,40 @@ def pocketsphinx() -> Peer:
     return transcribe
 
 
-def whisper_tiny() -> Peer:
-    import torch
-    import transformers
+def converted(size: str) -> str:
+    """The folder of a Whisper model from the hub, in CTranslate2's int8."""
+    from ctranslate2.converters import TransformersConverter
+    from transformers import AutoTokenizer
 
-    torch.set_num_threads(1)
-    transformers.logging.set_verbosity_error()
-    processor = transformers.WhisperProcessor.from_pretrained("openai/whisper-tiny")
-    model = transformers.WhisperForConditionalGeneration.from_pretrained("openai/whisper-tiny")
+    folder = user_cache_path("deepspeech-benchmarks") / size
+    if not (folder / "tokenizer.json").exists():
+        TransformersConverter(f"openai/whisper-{size}").convert(str(folder), quantization="int8", force=True)
+        AutoTokenizer.from_pretrained(f"openai/whisper-{size}").save_pretrained(folder)
+    return str(folder)
+
+
+def faster_whisper(size: str, batched: bool = False, language: str = "en", threads: int = 1) -> Peer:
+    """Greedy and in int8, which is its fastest setting on a CPU."""
+    from faster_whisper import BatchedInferencePipeline, WhisperModel
+
+    model = WhisperModel(converted(size), "cpu", compute_type="int8", cpu_threads=threads)
+    model = BatchedInferencePipeline(model) if batched else model
 
     def transcribe(samples: np.ndarray) -> str:
-        features = processor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
-        tokens = model.generate(features, language="en", task="transcribe")
+        segments, _ = model.transcribe(samples, language, beam_size=1, temperature=0)
         # The references spell these out.
-        text = processor.batch_decode(tokens, skip_special_tokens=True)[0]
-        return text.replace("Mrs.", "missus").replace("Mr.", "mister")
+        return "".join(segment.text for segment in segments).replace("Mrs.", "missus").replace("Mr.", "mister")
 
     return transcribe
 
 
-def ours(model: str = "bundled", lm: str = "bundled") -> Peer:
-    recognizer = Recognizer(model, lm, threads=1)
+def ours(model: str) -> Peer:
+    recognizer = Recognizer(model, threads=1)
     return lambda samples: recognizer.transcribe(samples).text
 
 
-PEERS = {"pocketsphinx": pocketsphinx, "whisper-tiny": whisper_tiny}
+def open_system(name: str) -> Peer:
+    """pocketsphinx, whisper-SIZE or whisper-SIZE-batched under faster-whisper, or a model of ours."""
+    if name.startswith("whisper-"):
+        return faster_whisper(name.split("-")[1], name.endswith("-batched"))
+    return pocketsphinx() if name == "pocketsphinx" else ours(name)

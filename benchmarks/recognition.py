@@ -1,8 +1,8 @@
-"""The speed of whole recognition through each interface, beside pocketsphinx and whisper-tiny.
+"""The speed of whole recognition through each interface, beside faster-whisper.
 
-Usage: python benchmarks/recognition.py DATA [--model MODEL] [--keep FOLDER]
+Usage: python benchmarks/recognition.py DATA [--model MODEL] [--peer NAME] [--keep FOLDER]
 
-DATA's utterances are written as 1,000 WAV files, and joined as one WAV, MP3 and M4A file. Times for the
+DATA's utterances are written as 400 WAV files, and joined as one WAV, MP3 and M4A file. Times for the
 command include starting it. The peers get a sample of the same audio, loaded and decoded beforehand.
 """
 
@@ -18,14 +18,14 @@ import numpy as np
 import soundfile
 from common import describe_machine, fastest, measured, peak_megabytes, print_header, print_row, serving
 from openai import OpenAI
-from peers import PEERS
+from peers import open_system
 
 from deepspeech import Recognizer, audio
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
 
-FILES, PEER_SHARE, CODED_SECONDS = 1000, 40, 1200
+FILES, PEER_SHARE, CODED_SECONDS = 400, 16, 600
 CODECS = {"mp3": "mp3", "m4a": "aac"}
 
 
@@ -47,16 +47,14 @@ def write_inputs(data: Path, folder: Path) -> None:
             file.mux(stream.encode(None))
 
 
-def peer_speeds(many: list[Path], long: Path) -> dict[bool, list[float]]:
-    """Times real time, for short files (True) and for a long one in 30 s parts."""
+def peer_speeds(name: str, many: list[Path], long: Path) -> dict[bool, float]:
+    """Times real time, for short files (True) and for the start of a long one."""
     short = [audio.read(path) for path in many[::PEER_SHARE]]
-    parts = np.split(audio.read(long)[: 90 * SAMPLE_RATE], 3)
-    speeds: dict[bool, list[float]] = {True: [], False: []}
-    for peer in (opens() for opens in PEERS.values()):
-        peer(short[0])
-        for clips in (short, parts):
-            seconds = fastest(lambda: list(map(peer, clips)), 1e-9)  # noqa: B023
-            speeds[clips is short].append(sum(map(len, clips)) / SAMPLE_RATE / seconds)
+    peer, speeds = open_system(name), {}
+    peer(short[0])
+    for clips in (short, [audio.read(long)[: 300 * SAMPLE_RATE]]):
+        seconds = fastest(lambda: list(map(peer, clips)), 1e-9)  # noqa: B023
+        speeds[clips is short] = sum(map(len, clips)) / SAMPLE_RATE / seconds
     return speeds
 
 
@@ -77,10 +75,11 @@ def timed(interface: str, paths: list[Path], model: str, cores: int) -> tuple[fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="bundled")
+    parser.add_argument("--model", default="english")
+    parser.add_argument("--peer", default="whisper-tiny", help=open_system.__doc__)
     parser.add_argument("--keep", type=Path, help="Keeps the inputs for the next run.")
     arguments = parser.parse_args()
-    describe_machine("onnxruntime", "numba", "av", "pocketsphinx", "transformers")
+    describe_machine("onnxruntime", "numba", "av", "faster-whisper")
     with tempfile.TemporaryDirectory() as scratch:
         folder, model = arguments.keep or Path(scratch), arguments.model
         if not (folder / "many").exists():
@@ -92,20 +91,19 @@ def main() -> None:
         print(f"In Python: {1e3 * fastest(lambda: recognizer.transcribe(short[1])):.0f} ms\n")
 
         many, long = sorted((folder / "many").iterdir()), folder / "long.wav"
-        peers = peer_speeds(many, long)
-        print(f"{', '.join(PEERS)}: {np.round(peers[True], 1)} on short files, {np.round(peers[False], 1)} on long\n")
-        print_header("Input", "Through", "One core", *(f"Over {name}" for name in PEERS), "Two cores", "Peak MB")
+        peers = peer_speeds(arguments.peer, many, long)
+        print(f"{arguments.peer}: {peers[True]:.1f}x on short files, {peers[False]:.1f}x on a long one\n")
+        print_header("Input", "Through", "One core", f"Over {arguments.peer}", "Two cores", "Peak MB")
         jobs = [(paths, way) for paths in (many, [long]) for way in ("Command", "Python", "HTTP")]
         for paths, way in [*jobs, *(([folder / f"long.{suffix}"], "Command") for suffix in CODECS)]:
             seconds = sum(map(audio.stated_seconds, paths))
             (one, _), (two, peak) = (timed(way, paths, model, cores) for cores in (1, 2))
-            ratios = (f"{seconds / one / speed:.0f}x" for speed in peers[paths is many])
             title = f"{len(paths):,} {paths[0].suffix[1:].upper()}, {seconds / 60:.0f} min"
             print_row(
                 title,
                 way,
                 f"{seconds / one:.0f}x",
-                *ratios,
+                f"{seconds / one / peers[paths is many]:.1f}x",
                 f"{one / two:.2f} times that",
                 f"{peak:.0f}" if peak else "",
             )

@@ -74,8 +74,8 @@ def mixed(
 
 
 def text_of(pieces: list[Piece]) -> str:
-    segments = (recognizer.decode(Emissions.of(piece, recognizer.acoustic(piece.samples))) for piece in pieces)
-    return recognizer.separator.join(segment.text for segment in segments)
+    segments = (recognizer.decode(Emissions.of(piece, recognizer.backend(piece.samples))) for piece in pieces)
+    return recognizer.alphabet.join(segment.text for segment in segments)
 
 
 NOISES = {"White": partial(coloured, 0), "Pink": partial(coloured, 1), "Recorded": recorded}

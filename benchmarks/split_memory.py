@@ -32,11 +32,11 @@ def saved_bytes(forward: Callable, clips: int, bins: int, device: torch.device) 
 def main() -> None:
     world = World.from_environment("auto", time_split=True)
     with world.connected():
-        for kind, build in NETWORKS.items():
-            network = build(29).to(world.device)
+        for kind in ("compact", "paper", "vgg"):
+            network = NETWORKS[kind](29).to(world.device)
             for title, forward in (("alone", network), ("split", partial(split_logits, network, pair=world.pair))):
                 # The difference between two batch sizes leaves out the weights.
-                one, two = (saved_bytes(forward, clips, network.features.bins, world.device) for clips in (1, 2))
+                one, two = (saved_bytes(forward, clips, network.front_end.width, world.device) for clips in (1, 2))
                 if world.leads:
                     print(f"{kind}, {title}: {(two - one) / SECONDS / 1e6:.2f} MB for each second of audio")
 

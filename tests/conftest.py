@@ -18,6 +18,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_hub(tmp_path_factory):
+    """Tests have a cache of their own, and the bundled model as the default. A subprocess falls back to it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        for name, value in (("HF_HUB_OFFLINE", "1"), ("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))):
+            patch.setenv(name, value)
+            patch.setattr(f"huggingface_hub.constants.{name}", value)
+        patch.setattr("deepspeech.acoustic.opening.DEFAULT", "bundled")
+        yield
+
+
 class Result(NamedTuple):
     status: int
     out: str
@@ -85,7 +97,38 @@ def small_run(tmp_path_factory, clips):
     return ["train", f"data.train={train}", f"data.valid={valid}", "trainer.device=cpu", *TINY]
 
 
+@pytest.fixture(scope="session")
+def whisper(tmp_path_factory):
+    """The folder of a tiny Whisper with random weights."""
+    import transformers
+
+    torch.manual_seed(0)
+    sizes = {"d_model": 128, "encoder_layers": 2, "encoder_attention_heads": 2, "encoder_ffn_dim": 128, "init_std": 0.1}
+    decoder = {"decoder_layers": 1, "decoder_attention_heads": 2, "decoder_ffn_dim": 8}
+    folder = tmp_path_factory.mktemp("whisper")
+    transformers.WhisperForConditionalGeneration(transformers.WhisperConfig(**sizes, **decoder)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tandem(tmp_path_factory, small_run, whisper):
+    """The model folder of a few steps on that encoder, with adapters."""
+    out = tmp_path_factory.mktemp("tandem")
+    with pytest.raises(SystemExit, match=r"^(0|None)?$"):
+        main(
+            [
+                *small_run,
+                "model=tandem",
+                f"model.encoder={whisper}",
+                "model.adapters=4",
+                "trainer.steps=30",
+                f"out={out}",
+            ]
+        )
+    return out / "model"
+
+
 @pytest.fixture
 def no_export(monkeypatch):
     """For tests that read the checkpoint: exporting a graph takes seconds."""
-    monkeypatch.setattr("deepspeech.model.export.export_graph", lambda clip, outside=(): b"")
+    monkeypatch.setattr("deepspeech.model.export.export_graph", lambda *arguments: b"")

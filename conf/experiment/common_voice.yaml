@@ -1,8 +1,8 @@
 # @package _global_
-# Any language, starting from the bundled English model.
+# Any language of Common Voice, as fine_tune trains it.
 defaults:
   - override /data: common_voice
+  - override /model: tandem
 out: runs/common_voice
-init: bundled
-model: {dropout: 0.1}
+init: multilingual-head
 lm: {build: true}

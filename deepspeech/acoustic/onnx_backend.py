@@ -7,8 +7,20 @@ from deepspeech.audio import SAMPLE_RATE
 from deepspeech.errors import InputError, first_line
 from deepspeech.files import naming_errors
 from deepspeech.folder import GRAPH, ModelFolder
+from deepspeech.folder.int8 import Weights
 
 FATAL_ONLY = 4
+
+
+def open_session(graph: bytes, weights: Weights) -> onnxruntime.InferenceSession:
+    """On one thread, with the weights that the graph only names."""
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, FATAL_ONLY
+    options.enable_mem_pattern = False  # it keeps a plan for every length it meets
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
+    options.add_external_initializers(list(weights), values)
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=0)
 
 
 class OnnxAcoustic:
@@ -19,14 +31,8 @@ class OnnxAcoustic:
         with naming_errors(folder.path / GRAPH):
             graph = (folder.path / GRAPH).read_bytes()
         weights = folder.graph_weights()
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, FATAL_ONLY
-        options.enable_mem_pattern = False  # it keeps a plan for every length it meets
         try:
-            values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
-            options.add_external_initializers(list(weights), values)
-            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=0)
+            self._session = open_session(graph, weights)
             # Graphs before format version 3 also take a CMVN mean, where NaN stands for the clip's own.
             self._fixed = {x.name: np.full(x.shape, np.nan, np.float32) for x in self._session.get_inputs()[1:]}
             width = self(np.zeros(SAMPLE_RATE // 10, np.float32)).shape[1]

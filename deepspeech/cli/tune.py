@@ -34,7 +34,7 @@ def tune(
     if plot:
         require_extra("plot", "--plot", "matplotlib")
     recognizer = open_recognizer()
-    if isinstance(recognizer.acoustic, Ensemble):
+    if isinstance(recognizer.backend, Ensemble):
         raise InputError("tune stores its result in one model; name only one")
     source, lm = recognizer.folder, recognizer.lm_path
     if lm is None:

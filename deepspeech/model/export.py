@@ -9,9 +9,9 @@ import torch
 from deepspeech.errors import InputError, first_line
 from deepspeech.folder import EXPORTED, ModelFolder, Settings, write_folder
 from deepspeech.folder.encoders import PREFIX, adapters_in, digest
-from deepspeech.folder.int8 import dequantized, quantized, rounded
+from deepspeech.folder.int8 import Weights, dequantized, quantized, rounded
 from deepspeech.model import build_network
-from deepspeech.model.graph import OneClip, export_graph
+from deepspeech.model.graph import EncoderOnly, OneClip, export_graph
 from deepspeech.model.network import Network
 
 
@@ -40,10 +40,24 @@ def save_network(network: Network, settings: Settings, path: Path, dtype: torch.
     weights = {name: tensor.to(dtype).contiguous().numpy() for name, tensor in network.state_dict().items()}
     if (encoder := network.front_end.pretrained) is None:
         return write_folder(path, settings, weights, export_graph(OneClip(network)))
-    tensors, int8 = encoder.tensors(), network.front_end.int8
-    outside = [PREFIX + name for name in tensors]
-    graph = export_graph(OneClip(network), outside)
-    weights, graph = quantized(weights, graph, [name for name in outside if name.endswith(int8)])
+    weights, graph = _int8_graph(OneClip(network), weights)
     for name, matrix in adapters_in(weights).items():
         weights |= rounded(name, matrix)
-    return write_folder(path, replace(settings, encoder={"sha256": digest(tensors), "int8": int8}), weights, graph)
+    named = {"sha256": digest(encoder.tensors()), "int8": network.front_end.int8}
+    return write_folder(path, replace(settings, encoder=named), weights, graph)
+
+
+def encoder_graph(network: Network) -> tuple[bytes, Weights]:
+    """The pretrained encoder alone, in int8 as recognition runs it: from one clip's features to its states."""
+    network = copy.deepcopy(network).cpu()
+    front_end, adapters = network.front_end, adapters_in({k: x.numpy() for k, x in network.state_dict().items()})
+    assert front_end.pretrained
+    _, graph = _int8_graph(EncoderOnly(network), {}, len(front_end.hertz))
+    return graph, front_end.pretrained.converted(front_end.int8, adapters)
+
+
+def _int8_graph(clip: OneClip, weights: Weights, bins: int | None = None) -> tuple[Weights, bytes]:
+    front_end = clip.network.front_end
+    outside = [PREFIX + name for name, _ in front_end.named_buffers() if name.endswith((".weight", ".bias"))]
+    graph = export_graph(clip, outside, bins)
+    return quantized(weights, graph, [name for name in outside if name.endswith(front_end.int8)])

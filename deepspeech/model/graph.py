@@ -30,6 +30,13 @@ class OneClip(nn.Module):
         return self.network.body(self.network.front(states, lengths), _traced_recurrence)[0].log_softmax(-1)
 
 
+class EncoderOnly(OneClip):
+    def forward(self, features: Tensor) -> Tensor:
+        return self.network.front_end.encode(features[None], torch.full((1,), features.shape[0], dtype=torch.int64))[0][
+            0
+        ]
+
+
 def _traced_recurrence(x: Tensor, weights: Tensor) -> Tensor:
     def turned(sequence: Tensor) -> Tensor:  # with the backward blocks reversed, one forward scan does both
         half = len(weights) // 2
@@ -41,8 +48,8 @@ def _traced_recurrence(x: Tensor, weights: Tensor) -> Tensor:
     return turned(states[:, :, 0])[None]
 
 
-def export_graph(clip: nn.Module, outside: Iterable[str] = ()) -> bytes:
-    """A graph from `samples` to `log_probs`.
+def export_graph(clip: nn.Module, outside: Iterable[str] = (), bins: int | None = None) -> bytes:
+    """A graph from `samples` to `log_probs`, or with `bins`, from `features` to `states`.
 
     It only names its weights, which are those of `clip.network` and its buffers named in `outside`.
     """
@@ -51,9 +58,9 @@ def export_graph(clip: nn.Module, outside: Iterable[str] = ()) -> bytes:
     with _quiet():
         program = torch.onnx.export(
             clip.eval(),
-            (torch.zeros(SAMPLE_RATE + 3 * HOP + 1),),
-            input_names=["samples"],
-            output_names=["log_probs"],
+            (torch.zeros(103, bins) if bins else torch.zeros(SAMPLE_RATE + 3 * HOP + 1),),
+            input_names=["features" if bins else "samples"],
+            output_names=["states" if bins else "log_probs"],
             dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
             opset_version=OPSET,
             optimize=False,  # it would fold the weights into new constants

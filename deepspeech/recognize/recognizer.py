@@ -71,10 +71,10 @@ class Recognizer:
             raise InputError("dynamic evaluation needs a neural language model to rescore with")
         models: Any = (model or [None]) if isinstance(model, list | tuple) else [model]
         opened = [open_model(name, device, threads, language) for name in models]
-        self.acoustic, self.folder, self.name = *opened[0][:2], "+".join(member.name for member in opened)
+        self.backend, self.folder, self.name = *opened[0][:2], "+".join(member.name for member in opened)
         if jitter or opened[1:]:
-            self.acoustic = Ensemble([member.acoustic for member in opened], jitter)
-        self.settings, self.alphabet = self.acoustic.settings, self.acoustic.settings.alphabet
+            self.backend = Ensemble([member.acoustic for member in opened], jitter)
+        self.settings, self.alphabet = self.backend.settings, self.backend.settings.alphabet
         self.lm_path = self._find_lm(lm)
         if self.lm_path is None and (alpha is not None or beta is not None):
             raise InputError("alpha and beta weigh a language model, and none is in use")
@@ -141,7 +141,7 @@ class Recognizer:
         """Each recording's progress. Its last item has its transcript, or is its error."""
         segments: list[Segment] = []
         rewrite = begin_all(self.stages)
-        for step in run_pipeline(self.acoustic, recordings, self.decode, self.threads):
+        for step in run_pipeline(self.backend, recordings, self.decode, self.threads):
             if isinstance(step, InputError):
                 segments, rewrite = [], begin_all(self.stages)
                 yield step
@@ -155,11 +155,16 @@ class Recognizer:
             else:
                 yield Update(None, step.share, None)
 
+    def acoustic(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The network's [frames, labels] log-probabilities for one 16 kHz clip, and each frame's start in seconds."""
+        log_probs = self.backend(samples)
+        return log_probs, self.settings.frame_seconds * np.arange(len(log_probs))
+
     def stream(self, sample_rate: int = SAMPLE_RATE) -> Stream:
         """Start recognizing live audio."""
         drafter, rewrite = self._drafter(), begin_all(self.stages)
-        draft = Pass(drafter.acoustic, partial(drafter.decode, decoder=drafter.decoder.with_options(nbest=1)))
-        return Stream(draft, Pass(self.acoustic, lambda emissions: rewrite(self.decode(emissions))), sample_rate)
+        draft = Pass(drafter.backend, partial(drafter.decode, decoder=drafter.decoder.with_options(nbest=1)))
+        return Stream(draft, Pass(self.backend, lambda emissions: rewrite(self.decode(emissions))), sample_rate)
 
     def _drafter(self) -> "Recognizer":
         """What gives a stream's partial text: the bundled model, in place of a slower one for English."""
@@ -191,7 +196,7 @@ class Recognizer:
     ) -> Iterator[tuple[list[Result], float] | InputError]:
         """For each recording, what `finish` makes of each of its pieces, and its duration; or why it is unreadable."""
         results: list[Result] = []
-        for step in run_pipeline(self.acoustic, recordings, finish, self.threads):
+        for step in run_pipeline(self.backend, recordings, finish, self.threads):
             if isinstance(step, InputError) or step.is_last:
                 yield step if isinstance(step, InputError) else (results, step.position)
                 results = []

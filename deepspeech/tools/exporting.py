@@ -16,7 +16,7 @@ from deepspeech.recognize.recognizer import Recognizer
 
 def export(recognizer: Recognizer, path: Path, int8: bool) -> None:
     """The folder gets the recognizer's language model, with its weights."""
-    if isinstance(recognizer.acoustic, Ensemble):
+    if isinstance(recognizer.backend, Ensemble):
         raise InputError("export takes one model")
     settings, source = replace(recognizer.settings, lm=None, alpha=None, beta=None), recognizer.folder
     with new_folder(path) as draft:
@@ -24,9 +24,9 @@ def export(recognizer: Recognizer, path: Path, int8: bool) -> None:
             from deepspeech.acoustic.hub_backend import HubAcoustic
             from deepspeech.acoustic.hub_export import trace
 
-            assert isinstance(recognizer.acoustic, HubAcoustic)
+            assert isinstance(recognizer.backend, HubAcoustic)
             require_extra("hub", "export", "onnx")
-            weights, graph = trace(recognizer.acoustic)
+            weights, graph = trace(recognizer.backend)
             settings = replace(settings, network=settings.network | {"kind": EXPORTED})
         else:
             weights, graph = source.weights(), (source.path / GRAPH).read_bytes()

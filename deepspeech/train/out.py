@@ -24,6 +24,7 @@ FREE = {"out", "data.train", "data.valid", "data.cache", "data.root"}
 FREE |= {"trainer.device", "trainer.cuda_graphs", "trainer.checkpoint_minutes"}
 # Running out of memory late must not cost the run, and batches of another size only shift the epoch's plan.
 FREE |= {"trainer.batch_seconds", "data.states_gb"}
+BEFORE_ADDED = {"augment.ramp_share": None}  # what runs did whose checkpoints are older than the setting
 log = logging.getLogger(__name__)
 
 
@@ -76,11 +77,12 @@ def keep_own_settings(config: Config, saved: Checkpoint) -> None:
         return
     if saved.run.get("experiment", command.experiment) != command.experiment:
         return
+    own = BEFORE_ADDED | saved.run
     for name, value in asked.items():
-        if saved.run.get(name, value) != value and not command.sets(name) and not name.startswith(("model.", "lm.")):
-            log.info("Keeping this run's own %s=%s", name, saved.run[name])
+        if own.get(name, value) != value and not command.sets(name) and not name.startswith(("model.", "lm.")):
+            log.info("Keeping this run's own %s=%s", name, own[name])
             *parents, last = name.split(".")
-            setattr(reduce(getattr, parents, config), last, saved.run[name])
+            setattr(reduce(getattr, parents, config), last, own[name])
 
 
 def check_same(out: Path, stored: dict[str, Any], asked: dict[str, Any], command: Command) -> None:

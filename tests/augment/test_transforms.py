@@ -45,7 +45,7 @@ def test_babble_is_made_of_other_clips():
 
 def test_noise_alone_has_no_speech_and_no_transcript():
     clips = applied(Noise(1, alone=1))
-    assert not clips.letters.any()
+    assert not clips.has_speech.any()
     assert torch.fft.rfft(clips.x[0]).abs()[500] < 0.05 * torch.fft.rfft(tones().x[0]).abs()[500]
 
 
@@ -128,10 +128,13 @@ def test_the_whole_chain_is_seeded_and_keeps_padding_zero():
     kinds = (Reverb, Babble, Noise, Gain, Warp, Lombard, Telephone, Masks)
     augment = Augment(**{kind.__name__.lower(): kind(1) for kind in kinds})
     augment.prepare(torch.device("cpu"))
-    first, again, other = (
-        augment.features(tones(), np.array([90, 80, 55]), 96, Features(400, 512, 80), np.random.default_rng(seed), 0)[0]
-        for seed in (0, 0, 1)
-    )
+
+    def features(seed):
+        clips, front_end = tones(), Features(400, 512, 80)
+        hooks = augment.draw(clips, np.array([90, 80, 55]), 96, front_end.hertz, np.random.default_rng(seed))
+        return front_end(clips.x, clips.tensor(clips.lengths), hooks)[0]
+
+    first, again, other = map(features, (0, 0, 1))
     assert torch.equal(first, again)
     assert not torch.equal(first, other)
     assert first.isfinite().all()

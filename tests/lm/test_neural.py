@@ -8,15 +8,17 @@ import torch
 
 from deepspeech import InputError, lm
 from deepspeech.cli import main
+from deepspeech.decode import BeamDecoder
 from deepspeech.evaluate.scoring import fewest_mistakes
 from deepspeech.lm.neural.folder import INDEX, read_mixture
 from deepspeech.lm.neural.mixture import Mixture
 from deepspeech.lm.neural.network import Shape, WordNetwork, bin_by_frequency
 from deepspeech.lm.neural.training import Learner
 from deepspeech.lm.perplexity import perplexity
+from deepspeech.text.alphabet import Alphabet
 from deepspeech.transcript import Alternative, Segment, Word
 from deepspeech.transcript.rescoring import Rescorer
-from tests.helpers import DEMO_VALID
+from tests.helpers import DEMO_VALID, LABELS
 
 SOUNDS = {"cat": "purred", "dog": "barked", "cow": "mooed", "owl": "hooted"}
 
@@ -106,11 +108,12 @@ def test_rescoring_prefers_what_the_network_expects(trained, case):
 
     def alternative(sound, score):
         return Alternative(
-            Segment.of([Word(x, 0, 1, 1) for x in f"the owl sat by the door and {sound}".split()], " "), score
+            Segment.of([Word(x, 0, 1, 1) for x in f"the owl sat by the door and {sound}".split()], Alphabet(["", " "])),
+            score,
         )
 
     entries = (alternative("mooed", -5.0), alternative("hooted", -5.5), alternative("zzz", -9.0))
-    choose = Rescorer(trained / "rnn", searched, 0.8, False).begin()
+    choose = Rescorer(trained / "rnn", BeamDecoder(LABELS, searched, nbest=3), False).begin()
     chosen = choose(Segment("", 0, 1, entries[0].segment.words, None, entries))
     assert [entry.segment.text.split()[-1] for entry in chosen.alternatives] == ["hooted", "mooed", "zzz"]
     assert chosen.text.endswith("hooted")

@@ -15,7 +15,7 @@ LENGTHS = [16000, 9999, 5441, 1600, 3040]
 def in_one_batch(network, clips):
     samples = torch.nn.utils.rnn.pad_sequence([torch.tensor(clip) for clip in clips], batch_first=True)
     with torch.no_grad():
-        return network.log_probs(samples, torch.tensor([len(clip) for clip in clips])).numpy()
+        return network.log_probs(samples, torch.tensor([len(clip) for clip in clips]))[0].numpy()
 
 
 @pytest.fixture(params=["bundled", "paper"])
@@ -32,12 +32,10 @@ def test_a_clip_gives_one_output_alone_in_a_batch_and_under_onnx(folder, speech)
         TorchAcoustic(folder, "cpu"),
     )
     for clip, row in zip(clips, in_one_batch(load_network(folder), clips), strict=True):
-        alone, mean = plain(clip)
+        alone = plain(clip)
         assert len(alone) * folder.settings.frame_seconds == pytest.approx(len(clip) / 16000, abs=0.04)
         np.testing.assert_allclose(row[: len(alone)], alone, atol=1e-3)
-        np.testing.assert_allclose(onnx(clip)[0], alone, atol=1e-3)
-        np.testing.assert_allclose(onnx(clip, mean + 1)[0], plain(clip, mean + 1)[0], atol=1e-3)
-        assert np.abs(onnx(clip, mean + 1)[0] - alone).max() > 1e-2
+        np.testing.assert_allclose(onnx(clip), alone, atol=1e-3)
     graph = (folder.path / GRAPH).read_bytes()
     assert len(graph) < 300_000  # the weights are stored once
     assert b".py" not in graph

@@ -33,9 +33,9 @@ def test_each_exports_and_ignores_its_batch(settings, speech, tmp_path):
     onnx = OnnxAcoustic(save_network(network, Settings(settings, ["", " ", "a"], 0.02), tmp_path))
     samples = torch.nn.utils.rnn.pad_sequence([torch.tensor(clip) for clip in clips], batch_first=True)
     with torch.no_grad():
-        rows = network.log_probs(samples, torch.tensor([len(clip) for clip in clips]))
+        rows, _ = network.log_probs(samples, torch.tensor([len(clip) for clip in clips]))
     for clip, row in zip(clips, rows, strict=True):
-        np.testing.assert_allclose(onnx(clip)[0], row[: network.output_frames(len(clip) // 160)], atol=1e-3)
+        np.testing.assert_allclose(onnx(clip), row[: network.output_frames(len(clip) // 160)], atol=1e-3)
 
 
 def test_batch_normalization_leaves_out_the_padding():

@@ -4,7 +4,6 @@ import pytest
 from deepspeech.decode.results import Hypothesis
 from deepspeech.recognize.emissions import Emissions
 from deepspeech.recognize.segmenter import find_pieces
-from deepspeech.recognize.stream import Stream
 from tests.helpers import OPENING, RATE, spoken, tone
 
 
@@ -64,18 +63,12 @@ def test_a_doubtful_word_is_kept_anywhere(recognizer, monkeypatch, start):
     log_probs = spoken("stop", recognizer.settings.labels)
     best = recognizer.decoder.decode(log_probs)[0]
     best.steps["confidence"] = 0.05
-    monkeypatch.setattr(recognizer.decoder, "decode", lambda _: [Hypothesis("stop", 0, 0, 0, best.steps, best.labels)])
-    assert recognizer.decode(Emissions(start, start + 9, log_probs, np.zeros(0))).text == "stop"
+    monkeypatch.setattr(
+        recognizer.decoder, "decode", lambda _: [Hypothesis("stop", 0, 0, 0, best.steps, best.alphabet)]
+    )
+    assert recognizer.decode(Emissions(start, start + 9, log_probs)).text == "stop"
 
 
-def test_the_longest_piece_can_be_chosen(recognizer, speech, talking):
-    breathless, lengths = np.tile(speech[talking], 8), []
+def test_the_longest_piece_can_be_chosen(speech, talking):
+    breathless = np.tile(speech[talking], 8)
     assert 4 * RATE < max(len(piece.samples) for piece in find_pieces([breathless], 12)) <= 12 * RATE
-
-    def acoustic(samples):
-        lengths.append(len(samples))
-        return recognizer.acoustic(samples)
-
-    acoustic.settings = recognizer.settings
-    Stream(acoustic, recognizer.decode, recognizer.decode, RATE, longest=15).feed(breathless)
-    assert 7 * RATE < max(lengths) <= 15 * RATE

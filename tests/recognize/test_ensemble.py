@@ -17,24 +17,23 @@ class Reversed:
     def __init__(self, acoustic):
         self._acoustic, self.settings = acoustic, replace(acoustic.settings, labels=acoustic.settings.labels[::-1])
 
-    def __call__(self, samples, centre=None):
-        log_probs, mean = self._acoustic(samples[::-1].copy())
-        return log_probs[:, ::-1], mean
+    def __call__(self, samples):
+        return self._acoustic(samples[::-1].copy())[:, ::-1]
 
 
 def mean_probs(acoustic, clips):
-    return np.mean([np.exp(acoustic(np.float32(clip))[0]) for clip in clips], 0)
+    return np.mean([np.exp(acoustic(np.float32(clip))) for clip in clips], 0)
 
 
 def test_jitter_averages_probabilities_over_5_ms_each_way(recognizer, speech):
-    expected = mean_probs(recognizer.acoustic, [speech, np.pad(speech[80:], (0, 80)), np.pad(speech[:-80], (80, 0))])
-    np.testing.assert_allclose(np.exp(Recognizer(jitter=True).acoustic(speech)[0]), expected, atol=1e-5)
+    expected = mean_probs(recognizer.backend, [speech, np.pad(speech[80:], (0, 80)), np.pad(speech[:-80], (80, 0))])
+    np.testing.assert_allclose(np.exp(Recognizer(jitter=True).backend(speech)), expected, atol=1e-5)
 
 
 def test_an_ensemble_averages_label_by_label(recognizer, speech):
-    own, other = recognizer.acoustic, Reversed(recognizer.acoustic)
+    own, other = recognizer.backend, Reversed(recognizer.backend)
     expected = mean_probs(own, [speech, speech[::-1].copy()])
-    np.testing.assert_allclose(np.exp(Ensemble([own, other], False)(speech)[0]), expected, atol=1e-5)
+    np.testing.assert_allclose(np.exp(Ensemble([own, other], False)(speech)), expected, atol=1e-5)
     other.settings = replace(other.settings, labels=["", "a"])
     with pytest.raises(InputError, match="same alphabet"):
         Ensemble([own, other], False)

@@ -13,12 +13,12 @@ def test_int8_is_smaller_and_hears_the_same(run, recognizer, speech, tmp_path):
     assert (small.folder.path / WEIGHTS).stat().st_size < 0.65 * (recognizer.folder.path / WEIGHTS).stat().st_size
     assert (small.decoder.alpha, small.decoder.beta) == (recognizer.decoder.alpha, recognizer.decoder.beta)
     assert small.transcribe(speech).text.startswith(OPENING)
-    exact = np.exp(recognizer.acoustic(speech)[0])
-    assert 0 < np.abs(np.exp(small.acoustic(speech)[0]) - exact).mean() < 2e-3
+    exact = np.exp(recognizer.backend(speech))
+    assert 0 < np.abs(np.exp(small.backend(speech)) - exact).mean() < 2e-3
 
     with torch.no_grad():  # for fine-tuning and for a GPU
         widened = load_network(ModelFolder.open(tmp_path / "small"))
-        probs = widened.log_probs(torch.tensor(speech)[None], torch.tensor([len(speech)]))[0].exp()
+        probs = widened.log_probs(torch.tensor(speech)[None], torch.tensor([len(speech)]))[0][0].exp()
     assert np.abs(probs.numpy() - exact).mean() < 2e-3
 
 

@@ -33,9 +33,7 @@ def test_tokens_become_labels(hub_folder, speech):
     with torch.no_grad():
         probs = transformers.Wav2Vec2ForCTC.from_pretrained(hub_folder)(normalized).logits[0].softmax(-1).numpy()
     expected = np.column_stack([probs[:, 6:].sum(1), probs[:, [0, 5, 4, 3, 2, 1]]])
-    np.testing.assert_allclose(
-        np.exp(recognizer.acoustic(speech)[0]), expected, atol=2e-3
-    )  # the back end may use bfloat16
+    np.testing.assert_allclose(np.exp(recognizer.backend(speech)), expected, atol=2e-3)  # the back end may use bfloat16
 
 
 def test_tuning_makes_a_folder_that_names_the_model(run, hub_folder, pets_arpa, tmp_path):
@@ -52,6 +50,6 @@ def test_tuning_makes_a_folder_that_names_the_model(run, hub_folder, pets_arpa, 
 def test_an_exported_model_runs_without_pytorch(run, hub_folder, speech, tmp_path):
     assert run("export", "--model", hub_folder, "--output", tmp_path / "m").status == 0
     exported, original = Recognizer(tmp_path / "m"), Recognizer(hub_folder)
-    assert isinstance(exported.acoustic, OnnxAcoustic)
+    assert isinstance(exported.backend, OnnxAcoustic)
     for clip in (speech, speech[:4321]):
-        np.testing.assert_allclose(np.exp(exported.acoustic(clip)[0]), np.exp(original.acoustic(clip)[0]), atol=3e-3)
+        np.testing.assert_allclose(np.exp(exported.backend(clip)), np.exp(original.backend(clip)), atol=3e-3)

@@ -59,7 +59,7 @@ def opened(model, language=None):
 
 
 def letter_of(acoustic):
-    return acoustic.settings.labels[acoustic(np.ones(8000, np.float32))[0][0].argmax()]
+    return acoustic.settings.labels[acoustic(np.ones(8000, np.float32))[0].argmax()]
 
 
 @pytest.fixture
@@ -146,6 +146,6 @@ def test_a_tuned_folder_keeps_its_revision_and_language(repository, tune):
     folder = tune("--model", "some/model", "--language", "fr")
     (repository / "refs/main").write_text(NEW)
     recognizer = Recognizer(folder)
-    assert (recognizer.settings.network["revision"], letter_of(recognizer.acoustic)) == (OLD, "é")
+    assert (recognizer.settings.network["revision"], letter_of(recognizer.backend)) == (OLD, "é")
     with pytest.raises(InputError, match="for the language fr, not en"):
         Recognizer(folder, language="en")

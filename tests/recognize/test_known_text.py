@@ -72,7 +72,7 @@ def test_a_files_name_is_never_taken_for_words(recognizer, tmp_path, monkeypatch
 @pytest.mark.parametrize("apostrophe", ["'", ""])
 def test_an_apostrophe_in_a_language_without_spaces(apostrophe):
     labels = ["", *"日ab", *apostrophe]
-    piece = Emissions(0, 1, spoken(f"日a{apostrophe}b", labels), np.zeros(0))
+    piece = Emissions(0, 1, spoken(f"日a{apostrophe}b", labels))
     aligned = align_text([piece], "日a'b", Settings({"kind": "any"}, labels, 0.02), 1)
     assert [word.text for word in aligned.words] == ["日", "a'", "b"]
 

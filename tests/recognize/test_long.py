@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from deepspeech import Recognizer
+from deepspeech.acoustic import torch_backend
 from deepspeech.folder import BUNDLED, ModelFolder
-from deepspeech.recognize import pipeline, torch_backend
+from deepspeech.recognize import pipeline
 from deepspeech.recognize.segmenter import WHOLE, find_pieces
 from tests.helpers import EXAMPLE, OPENING, RATE, repeated, tone, write_wav
 
@@ -45,7 +46,7 @@ def test_batches_give_each_file_its_own_result(recognizer, speech, tmp_path, mon
     monkeypatch.setattr(pipeline, "GROUP_SECONDS", 20)
     monkeypatch.setattr(torch_backend, "BATCH_SECONDS", 12)
     batching = recognizer.with_options()
-    batching.acoustic = torch_backend.TorchAcoustic(ModelFolder.open(BUNDLED), "cpu")
+    batching.backend = torch_backend.TorchAcoustic(ModelFolder.open(BUNDLED), "cpu")
     sources = [EXAMPLE, speech[:RATE], tmp_path / "gone.wav", np.zeros(9), repeated(speech, 3, 2), speech[RATE:]]
     assert list(map(str, batching.transcribe_many(sources))) == list(map(str, recognizer.transcribe_many(sources)))
 

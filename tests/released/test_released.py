@@ -20,14 +20,12 @@ def test_language_models(name):
 
 
 def test_a_model_folder(speech):
-    assert Recognizer(FIRST / "model").acoustic(speech)[0][50, :3] == pytest.approx(
-        [-4.1806, -2.8290, -3.5053], abs=1e-3
-    )
+    assert Recognizer(FIRST / "model").backend(speech)[50, :3] == pytest.approx([-4.1806, -2.8290, -3.5053], abs=1e-3)
     assert len(load_network(ModelFolder.open(FIRST / "model")).blocks) == 1
 
 
 def test_an_int8_model_folder(speech):
-    log_probs = Recognizer(SECOND / "int8").acoustic(speech)[0]
+    log_probs = Recognizer(SECOND / "int8").backend(speech)
     assert log_probs[50, :3] == pytest.approx([-3.939, -4.090, -3.349], abs=0.02)
 
 

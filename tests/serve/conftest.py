@@ -10,7 +10,7 @@ import pytest
 def serving(*options, key=None):
     """A real server on a free loopback port. Gives its process and its address."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("DEEPSPEECH_")}
-    command = [sys.executable, "-m", "deepspeech", "serve", "--port", "0", *options]
+    command = [sys.executable, "-m", "deepspeech", "serve", "--model", "bundled", "--port", "0", *options]
     with subprocess.Popen(
         command, env=environment | ({"DEEPSPEECH_API_KEY": key} if key else {}), stderr=subprocess.PIPE, text=True
     ) as process:

@@ -8,9 +8,9 @@ from deepspeech.folder import BUNDLED, ModelFolder
 from deepspeech.model.export import load_network
 from deepspeech.train.config import Data
 from deepspeech.train.corpus import load_corpora
+from deepspeech.train.losses.languages import OwnOutputs
 from deepspeech.train.losses.mwer import Mwer
 from deepspeech.train.losses.teacher import SoftTargets, divergence
-from deepspeech.train.objective import own_language
 from tests.helpers import EXAMPLE, LABELS, OPENING, spoken, write_manifest
 
 GREEK = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβγδεζηθικλμνξοπρστυφχψωάέ")
@@ -29,7 +29,7 @@ def weights_of(folder):
 def test_soft_targets_are_the_teachers_outputs_computed_once(few, clips, tmp_path, recognizer, monkeypatch):
     corpus, labels = load_corpora(Data(train=str(few)), tmp_path, LABELS, 0.02, None).train, LABELS[:1] + LABELS[:0:-1]
     SoftTargets(BUNDLED, corpus, labels, CPU)
-    expected = recognizer.acoustic(corpus.cache.read(corpus.spans[2:3], corpus.samples[2])[0] / np.float32(32768))[0]
+    expected = recognizer.backend(corpus.cache.read(corpus.spans[2:3], corpus.samples[2])[0] / np.float32(32768))
     expected = torch.tensor(expected[:, [recognizer.settings.labels.index(label) for label in labels]])
     call = OnnxAcoustic.__call__
     monkeypatch.setattr(
@@ -49,7 +49,7 @@ def test_soft_targets_are_the_teachers_outputs_computed_once(few, clips, tmp_pat
 def test_the_kl_term_holds_the_outputs_near_the_original(run, clips, tmp_path, no_export, speech):
     wrong = write_manifest(tmp_path / "wrong.jsonl", [row | {"text": "no"} for row in clips[:3]])
     inputs, drifts = (torch.tensor(speech)[None], torch.tensor([len(speech)])), []
-    original = load_network(ModelFolder.open(BUNDLED)).log_probs(*inputs).exp()
+    original = load_network(ModelFolder.open(BUNDLED)).log_probs(*inputs)[0].exp()
     for weight in (0.01, 1):
         options = [
             f"teacher.weight={weight}",
@@ -60,7 +60,7 @@ def test_the_kl_term_holds_the_outputs_near_the_original(run, clips, tmp_path, n
         ]
         assert run("train", "experiment=adapt", f"data.train={wrong}", *options, f"out={tmp_path}/{weight}").status == 0
         drifts.append(
-            (load_network(ModelFolder.open(tmp_path / str(weight))).log_probs(*inputs).exp() - original).abs().sum()
+            (load_network(ModelFolder.open(tmp_path / str(weight))).log_probs(*inputs)[0].exp() - original).abs().sum()
         )
     assert drifts[1] < 0.5 * drifts[0]
 
@@ -105,7 +105,7 @@ def test_recipes_after_training_keep_a_working_model(run, few, tmp_path, options
 
 def test_a_clip_trains_only_its_own_languages_outputs():
     logits = torch.randn(2, 3, 5, requires_grad=True)
-    log_probs = own_language(logits, torch.tensor([[0, 1, -1], [2, 3, 4]])).log_softmax(-1)
+    log_probs = OwnOutputs([2, 3])(logits, [0, 1]).log_softmax(-1)
     torch.testing.assert_close(log_probs[0, :, :2], logits[0, :, :2].log_softmax(-1))
     log_probs[..., 0].sum().backward()
     assert logits.grad.any(1).tolist() == [[True, True, False, False, False], [False, False, True, True, True]]

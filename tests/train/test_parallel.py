@@ -38,17 +38,17 @@ def losses_and_gradients(settings, lengths, world, shard):
     network, frames = build_network(settings, 5), torch.tensor(lengths)
     for parameter in network.parameters():  # residual branches start at zero, which would hide the recurrence
         parameter.data += 0.03 * torch.randn_like(parameter)
-    features = torch.randn(len(frames), max(lengths), network.features.bins) * within(frames, max(lengths))[..., None]
+    features = torch.randn(len(frames), max(lengths), network.front_end.width) * within(frames, max(lengths))[..., None]
     batch = (features, frames, torch.randint(1, 5, (len(frames), 9)), frames // 10)
     step = Step(network, AdamW(), Trainer(precision="fp32"), world)
     losses = step.gradients(*(tensor[shard[0] :: shard[1]] for tensor in batch), torch.tensor(0.1))
     return losses, [parameter.grad for parameter in network.parameters()]
 
 
-def compare_with_one_process(time_split):
+def compare_with_one_process(time_split, encoder):
     world = World.from_environment("cpu", time_split)
     with world.connected():
-        for settings in NETWORKS:
+        for settings in [*NETWORKS, NETWORKS[0] | {"kind": "tandem", "encoder": encoder, "dropout": 0.0}]:
             for lengths in FRAMES:
                 losses, grads = losses_and_gradients(settings, lengths, World(world.device), (0, 1))
                 expected = losses[world.shard[0] :: world.shard[1]], grads
@@ -59,8 +59,8 @@ def compare_with_one_process(time_split):
 
 
 @pytest.mark.parametrize(("processes", "mode"), [(2, "data"), (2, "time_split"), (4, "time_split")])
-def test_losses_and_gradients_equal_one_processs(processes, mode):
-    assert torchrun(processes, __file__, mode).stdout.count("equal") == processes
+def test_losses_and_gradients_equal_one_processs(processes, mode, whisper):
+    assert torchrun(processes, __file__, mode, whisper).stdout.count("equal") == processes
 
 
 def test_four_processes_with_uneven_shards_train_like_one(run, small_run, clips, tmp_path, no_export):
@@ -88,4 +88,4 @@ def test_four_processes_with_uneven_shards_train_like_one(run, small_run, clips,
 
 
 if __name__ == "__main__":
-    compare_with_one_process(sys.argv[1] == "time_split")
+    compare_with_one_process(sys.argv[1] == "time_split", sys.argv[2])

@@ -2,14 +2,18 @@ from collections import Counter
 
 import numpy as np
 import torch
-from deepspeech.train.batches import Batches
 
 from deepspeech import audio
-from deepspeech.augment import Speed
+from deepspeech.augment import Augment, Speed
 from deepspeech.data import Utterance
+from deepspeech.model import build_network
+from deepspeech.text.alphabet import Alphabet
 from deepspeech.train.cache import AudioCache
+from deepspeech.train.config import Trainer
 from deepspeech.train.corpus import Corpus
 from deepspeech.train.optimizers import BatchedMuon, Nesterov
+from deepspeech.train.parallel.world import World
+from deepspeech.train.sources.audio import AudioSource
 from tests.helpers import RATE, tone, write_wav
 
 
@@ -34,9 +38,9 @@ def test_audio_is_decoded_once_until_its_file_changes(tmp_path, monkeypatch):
 def test_an_epoch_follows_the_weights_with_little_padding():
     lengths, weights = np.random.default_rng(0).integers(RATE, 20 * RATE, 3000), np.repeat([1, 2, 0.5], 1000)
     corpus = Corpus(None, np.stack([0 * lengths, 2 * lengths], 1), ["a"] * 3000, [], None, weights, "")
-    first, second = (
-        Batches(corpus, [["", "a"]], torch.device("cpu"), 0.02).epoch(0, epoch, Speed(0.1), 100, 1) for epoch in (0, 1)
-    )
+    network, settings = build_network({"kind": "compact"}, 2), (Augment(speed=Speed(0.1)), Trainer(batch_seconds=100))
+    source = AudioSource(corpus, [Alphabet(["", "a"])], network, *settings, World(torch.device("cpu")))
+    first, second = map(source.plan_epoch, (0, 1))
     heard = Counter(i for plan in first for i in plan.indices)
     assert [heard[i] for i in range(2000)] == [1] * 1000 + [2] * 1000
     assert 450 < sum(heard[i] for i in range(2000, 3000)) < 550
@@ -62,4 +66,4 @@ def test_batched_muon_matches_pytorchs():
 
 
 def test_the_published_rate_falls_by_a_factor_each_epoch():
-    assert [Nesterov(1.0, anneal=0.5).rate(999, 0.5, epoch) for epoch in range(3)] == [1, 0.5, 0.25]
+    assert [Nesterov(1.0, anneal=0.5).learning_rate(999, 0.5, epoch) for epoch in range(3)] == [1, 0.5, 0.25]

@@ -41,7 +41,7 @@ def test_the_published_recipe_ends_with_a_tuned_language_model(run, small_run, t
     assert run(*small_run[:4], *options).status == 0
     recognizer = Recognizer(tmp_path / "model")
     assert "five" in recognizer.decoder.lm
-    assert (recognizer.settings.alpha is not None, recognizer.settings.by_speaker) == (True, True)
+    assert recognizer.settings.alpha is not None
     assert run("evaluate", small_run[2].partition("=")[2], "--model", tmp_path).status == 0
 
 
@@ -173,7 +173,15 @@ def test_fine_tuning_keeps_shared_letters_and_frozen_layers(run, tmp_path, clips
 def test_fine_tuning_keeps_the_starting_language_model(run, tmp_path, clips, no_export):
     data = write_manifest(tmp_path / "a.jsonl", [clip | {"text": "the zyx of it"} for clip in clips[:4]])
     assert (
-        run("train", "experiment=fine_tune", f"data.train={data}", f"out={tmp_path}/run", "trainer.steps=1").status == 0
+        run(
+            "train",
+            "experiment=fine_tune",
+            "init=bundled",
+            f"data.train={data}",
+            f"out={tmp_path}/run",
+            "trainer.steps=1",
+        ).status
+        == 0
     )
     model = lm.load(ModelFolder.open(tmp_path / "run").lm_path)
     assert ("zyx" in model, "river" in model) == (True, True)

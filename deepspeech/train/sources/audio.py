@@ -89,16 +89,20 @@ class AudioSource:
         self.corpus.cache.expect(self.corpus.spans[plan.indices])
 
     def _inputs(self, plan: Plan, rng: np.random.Generator | None = None, strength: float = 1.0) -> Inputs:
-        """Augmented, if there is an `rng`."""
-        clips, hooks = self.clips(plan), Hooks()
-        lengths = clips.tensor(clips.lengths)
-        if rng is not None:
-            frames = plan.frames if len(plan.frames) else np.zeros(1, np.int64)
-            hooks = self.augment.draw(clips, frames, plan.size, self.front_end.hertz, rng, strength)
-            if self.means is not None and len(plan.indices):
-                hooks.speaker_mean = self.means[clips.tensor(self.corpus.speakers[plan.indices])]
+        clips, hooks = self._drawn(plan, rng, strength)
         with self.trainer.autocast(self.device):
-            return Inputs(*self.front_end.fixed(clips.x, lengths, hooks), clips.has_speech)
+            return Inputs(*self.front_end.fixed(clips.x, clips.tensor(clips.lengths), hooks), clips.has_speech)
+
+    def _drawn(self, plan: Plan, rng: np.random.Generator | None, strength: float = 1.0) -> tuple[Clips, Hooks]:
+        """Augmented, if there is an `rng`."""
+        clips = self.clips(plan)
+        if rng is None:
+            return clips, Hooks()
+        frames = plan.frames if len(plan.frames) else np.zeros(1, np.int64)
+        hooks = self.augment.draw(clips, frames, plan.size, self.front_end.hertz, rng, strength)
+        if self.means is not None and len(plan.indices):
+            hooks.speaker_mean = self.means[clips.tensor(self.corpus.speakers[plan.indices])]
+        return clips, hooks
 
     def _batch(self, plan: Plan, whole: Plan, inputs: Inputs) -> Batch:
         corpus = self.corpus

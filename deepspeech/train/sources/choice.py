@@ -13,7 +13,7 @@ from deepspeech.train.corpus import Corpora
 from deepspeech.train.parallel.world import World
 from deepspeech.train.sources import Source
 from deepspeech.train.sources.audio import AudioSource
-from deepspeech.train.sources.states import StateSource
+from deepspeech.train.sources.states import Int8Encoder, StateSource
 
 # Unless data.draws says otherwise, about this many hours go through an encoder of this many weights.
 ENCODED_HOURS, ENCODER_WEIGHTS = 6.0, 20e6
@@ -36,8 +36,8 @@ def open_sources(config: Config, corpora: Corpora, network: Network, world: Worl
                 log.info(
                     "The encoder's states for %d draw(s) of each clip take %.2f GB in %s", draws, gigabytes, folder
                 )
-                train.fill()
-                valid.fill()
+                train.fill(encoder := Int8Encoder(network))
+                valid.fill(encoder)
                 world.add_up([0])  # hosts finish at different times, and this waits longer than a step does
                 return train, valid if corpora.valid.texts else None
         log.info("The encoder's states do not fit in data.states_gb or on the disk, so it runs in each step")

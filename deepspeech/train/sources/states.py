@@ -9,7 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from deepspeech.acoustic.onnx_backend import open_session
 from deepspeech.folder.encoders import digest
+from deepspeech.model.export import encoder_graph
+from deepspeech.model.network import Network
+from deepspeech.parallel import ordered_map
 from deepspeech.progress import tracked
 from deepspeech.train.sources.audio import AudioSource, Inputs
 from deepspeech.train.sources.plans import Plan, plan_batches
@@ -21,18 +25,33 @@ BATCH_SECONDS = 60  # while encoding
 log = logging.getLogger(__name__)
 
 
+class Int8Encoder:
+    """The encoder as recognition runs it, which on a CPU is also over twice as fast as PyTorch."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._session: Any = None
+
+    def open(self) -> None:
+        self._session = self._session or open_session(*encoder_graph(self._network))
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return np.asarray(self._session.run(None, {"features": features})[0])
+
+
 class StateSource(AudioSource):
-    """Each epoch takes every clip's next draw. The first draw is not augmented."""
+    """Each epoch takes every clip's next draw. Of several, the first is not augmented."""
 
     def __init__(self, *arguments: Any, draws: int) -> None:
         super().__init__(*arguments)
         everything, rng = np.arange(len(self.corpus.texts)), np.random.default_rng([self.trainer.seed, 2])
         self._first_draw = rng.integers(1 << 30, size=len(everything))
-        self._drawn_frames = np.stack(
-            [self.corpus.frames, *(AudioSource._frames(self, everything, 0, rng) for _ in range(draws - 1))]
-        )
+        self._plain_draws = int(draws > 1)
+        augmented = [AudioSource._frames(self, everything, 0, rng) for _ in range(draws - self._plain_draws)]
+        self._drawn_frames = np.stack([self.corpus.frames] * self._plain_draws + augmented)
         adapters = digest({name: x.cpu().numpy() for name, x in self.front_end.state_dict().items()})
         facts = (self.fingerprint, str(self.front_end.pretrained), adapters, asdict(self.augment), self.trainer.seed)
+        facts += (self._plain_draws,)
         self._path = (
             self.corpus.cache.folder / f"states-1-{hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]}.sqlite"
         )
@@ -46,8 +65,8 @@ class StateSource(AudioSource):
         held = self._path.stat().st_size if self._path.exists() else 0
         return self.size - held < 0.9 * shutil.disk_usage(self._path.parent).free
 
-    def fill(self) -> None:
-        """Encode what is missing. Each batch is stored as it is done, so a kill loses only one."""
+    def fill(self, encode: Int8Encoder) -> None:
+        """Encode what is missing. Each batch is stored as it is done, so a kill loses only those in hand."""
         count = len(self.corpus.texts)
         with filling(self._path, f"{self._path.name}.lock", SCHEMA) as store:
             stored = {key for (key,) in store.execute("SELECT key FROM states")}
@@ -59,13 +78,29 @@ class StateSource(AudioSource):
                 missing += [
                     (draw, n, plan) for n, plan in enumerate(plans) if draw * count + plan.indices[0] not in stored
                 ]
-            for draw, number, plan in tracked(missing, len(missing), "Encoding"):
-                random = np.random.default_rng([self.trainer.seed, draw, number, 4]) if draw else None
-                states, lengths, has_speech = super()._inputs(plan, random)
-                for i, row, length, speaks in zip(plan.indices, states, lengths.tolist(), has_speech, strict=True):
-                    data = row[:length].to("cpu", torch.float16).numpy().tobytes()
-                    store.execute("REPLACE INTO states VALUES (?, ?, ?)", [draw * count + int(i), bool(speaks), data])
-                store.commit()
+
+            def encoded(job: tuple[int, int, Plan]) -> list[tuple[int, bool, bytes]]:
+                draw, number, plan = job
+                rng = None if draw < self._plain_draws else np.random.default_rng([self.trainer.seed, draw, number, 4])
+                clips, hooks = self._drawn(plan, rng)
+                features, frames = self.front_end.extract(clips.x, clips.tensor(clips.lengths), hooks)
+                return [
+                    (draw * count + i, speaks, encode(row[:length].numpy()).astype(DTYPE).tobytes())
+                    for i, speaks, row, length in zip(
+                        plan.indices.tolist(), clips.has_speech.tolist(), features, frames.tolist(), strict=True
+                    )
+                ]
+
+            if missing:
+                encode.open()
+            threads = torch.get_num_threads()
+            torch.set_num_threads(1)  # a batch on each core is faster
+            try:
+                for rows in tracked(ordered_map(encoded, missing, threads), len(missing), "Encoding"):
+                    store.executemany("REPLACE INTO states VALUES (?, ?, ?)", rows)
+                    store.commit()
+            finally:
+                torch.set_num_threads(threads)
 
     def _draws(self, indices: np.ndarray, epoch: int) -> np.ndarray:
         return (self._first_draw[indices] + epoch) % len(self._drawn_frames)
