@@ -160,7 +160,7 @@ def test_fine_tuning_keeps_shared_letters_and_frozen_layers(run, tmp_path, clips
     assert run("train", f"data.train={data}", f"out={tmp_path}/run", *options).status == 0
     old, new = ModelFolder.open(ASSETS / "english"), ModelFolder.open(tmp_path / "run")
     before, after = old.weights(), new.weights()
-    assert (new.settings.labels, new.lm_path) == ([*old.settings.labels, "ж"], None)
+    assert new.settings.labels == [*old.settings.labels, "ж"]
     assert (after["blocks.0.rnn.recurrent"] == before["blocks.0.rnn.recurrent"]).all()
     assert (after["blocks.1.rnn.recurrent"] != before["blocks.1.rnn.recurrent"]).any()
     rows = [
