@@ -21,7 +21,7 @@ RUN cd /opt/deepspeech/lib/python3*/site-packages \
 RUN NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/deepspeech/compiled XDG_CACHE_HOME=/opt/deepspeech/cache \
     /opt/deepspeech/bin/deepspeech transcribe --model english /source/examples/river.wav \
     && rm /opt/deepspeech/cache/deepspeech/encoders/*/model.safetensors \
-    && chmod -R a+rX /opt/deepspeech/cache
+    && chmod -R a+rX /opt/deepspeech/cache && chown -R 65532 /opt/deepspeech/cache
 COPY docker/start.sh /opt/deepspeech/
 
 FROM python

@@ -49,7 +49,15 @@ def test_markup_is_not_spoken(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["HE SAID: GO", "WARNING: it is hot", "Paris: a city", "a < b or c > d", "he (the music man) left", "<<a b>>"],
+    [
+        "HE SAID: GO",
+        "WARNING: it is hot",
+        "Paris: a city",
+        "DNA: a code",
+        "a < b or c > d",
+        "he (the music man) left",
+        "<<a b>>",
+    ],
 )
 def test_speech_that_looks_like_markup_stays(text):
     assert normalize(text).split() == "".join(c if c.isalpha() else " " for c in text.lower()).split()
@@ -61,7 +69,7 @@ def test_markup_never_joins_lines():
 
 def test_names_that_open_line_after_line_are_labels():
     assert without_speaker_labels(["Mary: Hi. Tom Lee: Yes", "Tom Lee: NO", "李明：你好"]) == ["Hi.  Yes", "NO", "你好"]
-    prose = ["Paris: a city", "He said: go", "Rome: another", "and so on"]
+    prose = ["Paris: a city", "DNA: a code", "He said: go", "Rome: another", "and so on"]
     assert without_speaker_labels(prose) == prose
 
 

@@ -28,10 +28,10 @@ def mono(samples: np.ndarray, rate: int = 16_000, has_centre: bool | None = None
     rows = np.ascontiguousarray(as_float(samples).T)
     if len(rows) == 1:
         return np.asarray(rows[0])
-    mean = _mean(rows, ~_steady(rows, rate))
+    mean = _mean(rows, ~(steady := _steady(rows, rate)))
     if has_centre is None:
         has_centre = len(rows) in SURROUND_CHANNELS
-    if not has_centre or not len(mean):
+    if not has_centre or not len(mean) or steady[CENTRE]:
         return mean
     frame = min(round(FRAME_SECONDS * rate), len(mean))
     powers = _powers(rows, frame)

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
+from deepspeech.audio.container import G711
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
 
@@ -13,7 +14,7 @@ SUFFIXES = frozenset(
     {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".webm", ".mkv", ".mov", ".aac", ".aif"}
     | {".aiff", ".caf", ".amr", ".wma", ".sph", ".au", ".3gp", ".w64", ".wv", ".avi", ".m4b", ".m4v", ".mpg"}
     | {".mpeg", ".mp2", ".mpga", ".ts", ".mts", ".m2ts", ".mka", ".ogv", ".weba", ".wmv", ".flv", ".ac3", ".aifc"}
-    | {".spx", ".asf", ".ape", ".eac3", ".mxf", ".3g2", ".awb", ".ulaw", ".mulaw", ".alaw"}
+    | {".spx", ".asf", ".ape", ".eac3", ".mxf", ".3g2", ".awb", *G711}
 )
 log = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import sys
+from contextlib import suppress
 
 import typer
 
@@ -42,7 +43,8 @@ class _ToStandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         # Looked up each time: a progress bar swaps the stream so that lines appear above it.
-        print(prefix + " ".join(record.getMessage().splitlines()), file=sys.stderr, flush=True)
+        with suppress(OSError):  # a full disk under the messages must not cost the work
+            print(prefix + " ".join(record.getMessage().splitlines()), file=sys.stderr, flush=True)
 
 
 def _skip_last_collection() -> None:

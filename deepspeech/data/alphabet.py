@@ -10,7 +10,7 @@ from deepspeech.errors import InputError
 from deepspeech.files import read_lines
 from deepspeech.text import APOSTROPHES, BLANK, JOINERS, SPACE, normalize
 
-SEPARATORS = ',;|"/'  # an alphabet lists each character once, so these are layout where they recur
+SEPARATORS = ',;|"/'  # an alphabet lists each character once, so these are layout where they recur beside others
 SPECIAL_TOKEN = re.compile(r"</?\w{1,10}>|\[\w{2,10}\]")  # other toolkits' <unk> and [PAD]
 RANGE = re.compile(r"(?<!\S)([^\W_])-([^\W_])(?![^\s,])")
 
@@ -38,6 +38,6 @@ def _listed(text: str) -> str:
     if text[:1] + text[-1:] in ("[]", "{}", "()"):
         text = text[1:-1]
     for separator in SEPARATORS:
-        if text.count(separator) > 1:
+        if sum(line.count(separator) for line in text.split("\n") if line.strip(separator + SPACE)) > 1:
             text = text.replace(separator, SPACE)
     return RANGE.sub(lambda match: "".join(map(chr, range(ord(match[1]), ord(match[2]) + 1))) or match[0], text)

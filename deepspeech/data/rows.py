@@ -15,6 +15,7 @@ from deepspeech.files import read_lines
 
 GROUPING = re.compile(r"(?<=\d)[\s,.'](?=\d{3}[.,]\d)")  # as in 1,200.5 and 1 200,5
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+PHONE = re.compile(r"\+[0-9 ()-]{6,}|[0-9 ()-]{10,}")
 NAME = re.compile(r"(?!(nan|n/?a|null|none)$)[^\W\d_]", re.IGNORECASE)  # from and to may be people or languages
 CHANNEL_NUMBER = re.compile(r"(?:ch(?:annel)?[ _]?)?\[?([0-9]{1,2})(?:[.,]0+)?\]?")
 CHANNEL_NAMES = {"a": 1, "l": 1, "left": 1, "b": 2, "r": 2, "right": 2}
@@ -50,7 +51,9 @@ class RowMaker:
             text, problem = "", "the row has no text"
         elif SPREADSHEET_ERROR.fullmatch(str(text)):
             problem = f"the text is a spreadsheet's error, {text}"
-        if "from" in fields and not all(NAME.match(_cell(fields[side])) for side in ("from", "to")):
+        if "from" in fields and not all(
+            NAME.match(x) or PHONE.fullmatch(x) for x in (_cell(fields[side]) for side in ("from", "to"))
+        ):
             fields = fields | {"offset": fields["from"], "end": fields["to"]}
         try:
             offset, duration = _span(fields)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from deepspeech.audio import Reader
 from deepspeech.data.clips import ClipReader, reading_order
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
@@ -101,8 +102,14 @@ def scan_utterances(
         else:
             yield from reader.blocks(utterances[i])
 
+    def recording(i: int) -> Recording:
+        row = utterances[i]
+        if distort or row.problem or row.offset is not None:
+            return Recording([blocks(i)])
+        return Recording.of(Reader(row.audio, channel=row.channel))  # as `transcribe` reads it
+
     order = reading_order(utterances)
-    outcomes = run(Recording([blocks(i)]) for i in order)
+    outcomes = run(map(recording, order))
     failures = 0
     for i, outcome in zip(order, tracked(outcomes, len(order), "Recognizing"), strict=True):
         if isinstance(outcome, InputError):

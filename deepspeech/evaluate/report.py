@@ -49,7 +49,7 @@ def write_report(evaluation: Evaluation, path: Path, distort: Distortion | None 
         f"{len(rows):,} utterances ({evaluation.skipped:,} more skipped) and {words['length']:,} words: "
         f"{words['substitutions']:,} substituted, {words['insertions']:,} inserted, {words['deletions']:,} deleted.",
         '</p><div class="columns"><section><h2>Commonest confusions</h2>',
-        _table(["Said", "Emissions", "Times"], ([said or "–", heard or "–", n] for (said, heard), n in confusions)),
+        _table(["Said", "Heard", "Times"], ([said or "–", heard or "–", n] for (said, heard), n in confusions)),
         "</section><section><h2>By speaker</h2>",
         _table(["Speaker", "Words", "WER"], ([name, e.length, f"{e.rate:.1%}"] for e, name in speakers[:SPEAKERS])),
         "</section></div><h2>Worst utterances</h2>",

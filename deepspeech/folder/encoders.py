@@ -176,8 +176,6 @@ class Encoder:
         with naming_errors(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder / f".{name}.lock"):
-                for draft in self.folder.glob(f".{name}*.partial"):  # of a process that was killed
-                    draft.unlink()
                 yield
 
 

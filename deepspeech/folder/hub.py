@@ -64,9 +64,16 @@ class Repository:
             headers = self._hub.utils.build_hf_headers(library_name="deepspeech") | more
             session = self._hub.get_session()
             with session.stream(method, url, headers=headers, timeout=timeout, follow_redirects=True) as response:
-                if response.is_error and not (missing_ok and response.status_code == HTTPStatus.NOT_FOUND):
+                if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND):
+                    if not missing_ok:
+                        raise InputError(
+                            f"{self.name}: cannot fetch {file}, since {self.host} has no such model or file"
+                        )
+                elif response.is_error:
                     raise OSError(f"{response.status_code} {response.reason_phrase}")
                 yield response
+        except InputError:
+            raise
         except Exception as error:  # the client's errors, and those of the HTTP library under it, share no base class
             raise Unreachable(f"{self.name}: cannot fetch {file} from {self.host} ({first_line(error)})") from error
 

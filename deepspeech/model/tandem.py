@@ -18,6 +18,12 @@ ENCODERS: dict[str, Callable[[Encoder, int | None], FrontEnd]] = {"whisper": Whi
 CHANNEL_DROPOUT, STATE_DROPOUT = 0.1, 0.05  # they vary states that a cache would repeat
 
 
+def front_end_for(pretrained: Encoder) -> Callable[[Encoder, int | None], FrontEnd]:
+    if (kind := pretrained.config.get("model_type")) not in ENCODERS:
+        raise InputError(f"{pretrained.name}: it is a {kind} model; an encoder must be {' or '.join(ENCODERS)}")
+    return ENCODERS[kind]
+
+
 class Tandem(Stacked):
     stride, margin = 2, 0
 
@@ -35,9 +41,7 @@ class Tandem(Stacked):
     ) -> None:
         super().__init__()
         pretrained = Encoder.find(encoder)
-        if (kind := pretrained.config.get("model_type")) not in ENCODERS:
-            raise InputError(f"{pretrained.name}: it is a {kind} model; an encoder must be {' or '.join(ENCODERS)}")
-        self.front_end, self._drops = ENCODERS[kind](pretrained, adapters), dropout > 0
+        self.front_end, self._drops = front_end_for(pretrained)(pretrained, adapters), dropout > 0
         self.stack(self.stride * self.front_end.width, labels, width, depth, units, dropout, Unit(unit, group))
 
     def front(self, states: Tensor, lengths: Tensor) -> Tensor:

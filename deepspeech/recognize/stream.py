@@ -24,6 +24,7 @@ HOP = 0.2  # of new audio before the window runs again
 WINDOW, REDONE = 3.0, 0.8  # its length, and how much of the earlier output it replaces
 CATCH_UP = 3.0  # the most new audio in one run, which lengthens the window
 PAUSE = 0.7  # without a letter, to end a segment
+MISSED = 4.0  # of sound without a letter, before the final network gets it anyway
 CONTEXT, LONGEST = 5.0, 20.0  # of earlier speech that the final run hears, and of a segment
 
 
@@ -84,7 +85,7 @@ class Stream:
             self._resampler.clear()
         if self._heard_until > self._run_until:
             self._run_window(self._heard_until)
-        return self._close(self._run_until, is_end=True)
+        return self._close(self._run_until, is_end=True, insist=self._may_have_missed())
 
     def _hold(self, samples: np.ndarray) -> None:
         self._samples = np.append(
@@ -129,7 +130,10 @@ class Stream:
     def _close_at_pause(self) -> list[Segment]:
         letters, pause = self._letters(), self._frames(PAUSE)
         if not len(letters):
-            return self._close(max(self._run_until - self._frames(REDONE + PAUSE), self._open_from))
+            cut = max(self._run_until - self._frames(REDONE + PAUSE), self._open_from)
+            if not self._may_have_missed():
+                return self._close(cut)
+            return self._close(cut, insist=True) if cut - self._open_from >= self._frames(MISSED) else []
         gaps = np.diff(letters, append=self._run_until)
         if gaps.max() >= pause:
             last = np.flatnonzero(gaps >= pause)[-1]
@@ -140,11 +144,18 @@ class Stream:
             return self._close(int(letters[widest] + (gaps[widest] + 1) // 2) if widest else self._run_until)
         return []
 
-    def _close(self, cut: int, is_end: bool = False) -> list[Segment]:
+    def _may_have_missed(self) -> bool:
+        """Whether there is sound in which the final network could hear words, although the draft's hears none."""
+        differ = self._draft.acoustic is not self._final.acoustic
+        return differ and any(True for _ in sounding(self._span(self._open_from, self._run_until)))
+
+    def _close(self, cut: int, is_end: bool = False, insist: bool = False) -> list[Segment]:
         """Give the final text before `cut`, and forget all that no later run needs."""
         letters, segments = self._letters(), []
-        if len(letters) and letters[0] < cut:
-            follows_speech = letters[0] - self._spoke_until < self._frames(CONTEXT / 2)
+        if insist or (len(letters) and letters[0] < cut):
+            follows_speech = (letters[0] if len(letters) else self._open_from) - self._spoke_until < self._frames(
+                CONTEXT / 2
+            )
             start = self._held_from if follows_speech else self._open_from
             keep = (self._open_from * self._frame, math.inf if is_end else cut * self._frame)
             piece = without_padding(Piece(start * self._frame, self._span(start, self._run_until), keep))

@@ -80,7 +80,8 @@ def _is_name(name: str) -> bool:
 
 
 def _unless_plain_label(match: re.Match[str]) -> str:
-    """Capitals mark a name only in a line that is not all in capitals."""
+    """Capitals mark a name only in a line that is not all in capitals. Short ones may be OK or DNA."""
     name = match["name"]
-    stands_out = name.isupper() and _is_name(name) and not match.string[match.end() : match.end() + 200].isupper()
+    stands_out = len(name) > 3 and name.isupper() and _is_name(name)
+    stands_out = stands_out and not match.string[match.end() : match.end() + 200].isupper()
     return " " if stands_out or ROLE.fullmatch(name) else match[0]

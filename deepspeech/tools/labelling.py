@@ -84,7 +84,7 @@ def cut_long_rows(
             continue
         model = recognizer()
         try:
-            source = row.audio if row.offset is None else reader.read(row)
+            source = row.audio if row.offset is None and not row.channel else reader.read(row)
             aligned = model.align_normalized(source, text)
             if not aligned.words:
                 raise InputError("the audio does not seem to say any of its text")

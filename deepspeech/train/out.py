@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def holding(out: Path, leads: bool) -> Iterator[None]:
+def holding(out: Path, leads: bool, stamp: int | None) -> Iterator[None]:
+    """`stamp` is the checkpoint's from before it was read."""
     lock = FileLock(out / ".lock", timeout=0)
     if leads:
         with naming_errors(out):
@@ -39,9 +40,15 @@ def holding(out: Path, leads: bool) -> Iterator[None]:
             except Timeout:
                 raise InputError(f"{out}: another run is using this folder") from None
     try:
+        if leads and checkpoint_stamp(out) != stamp:
+            raise InputError(f"{out}: another run has just used this folder")
         yield
     finally:
         lock.release()
+
+
+def checkpoint_stamp(out: Path) -> int | None:
+    return (out / NAME).stat().st_mtime_ns if (out / NAME).exists() else None
 
 
 def read_checkpoint(out: Path, world: World) -> Checkpoint | None:
@@ -73,7 +80,7 @@ def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 def keep_own_settings(config: Config, saved: Checkpoint) -> None:
     """Let an unfinished run go on under the same command, although the packaged defaults have changed since."""
     command, asked = config.command, identity_of(config)
-    if saved.position.finished or not command.is_packaged:
+    if Path(config.out, RUN_MODEL).exists() or not command.is_packaged:
         return
     if saved.run.get("experiment", command.experiment) != command.experiment:
         return

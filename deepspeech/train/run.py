@@ -11,13 +11,14 @@ from deepspeech.errors import InputError
 from deepspeech.folder import ModelFolder, Settings
 from deepspeech.folder.names import RUN_MODEL
 from deepspeech.text import AUTO
+from deepspeech.text.alphabet import Alphabet
 from deepspeech.train.checkpoint import Checkpoint
 from deepspeech.train.config import Config
 from deepspeech.train.corpus import Corpora, load_corpora
 from deepspeech.train.finish import check_lm, write_model
 from deepspeech.train.loop import Loop, Task
 from deepspeech.train.losses import Losses
-from deepspeech.train.out import check_same, holding, identity_of, keep_own_settings, read_checkpoint
+from deepspeech.train.out import check_same, checkpoint_stamp, holding, identity_of, keep_own_settings, read_checkpoint
 from deepspeech.train.parallel.world import World
 from deepspeech.train.sources.choice import open_sources
 from deepspeech.train.start import language_by_start, network_settings, open_start, starting_network
@@ -32,6 +33,7 @@ def train(config: Config) -> int:
         logging.getLogger("deepspeech").setLevel(logging.ERROR)
         progress.log.setLevel(logging.INFO)  # any rank may be the one that fills the cache
     with world.connected():
+        stamp = checkpoint_stamp(out)
         if saved := read_checkpoint(out, world):
             keep_own_settings(config, saved)
         init = open_start(config)
@@ -43,7 +45,7 @@ def train(config: Config) -> int:
         except (ValueError, RuntimeError) as error:
             raise InputError(str(error)) from error
 
-        with holding(out, world.leads):
+        with holding(out, world.leads, stamp):
             run = identity_of(config) | {"the number of data shards": world.shard[1]}
             if saved:
                 check_same(out, saved.run, run, config.command)
@@ -79,7 +81,10 @@ def _load_data(
         known, data = saved.settings["labels"], replace(data, language=saved.settings["language"] or data.language)
     elif init and data.language == AUTO and not data.languages:
         data = replace(data, language=language_by_start(init, data.train))
-    return load_corpora(data, out, known, frame_seconds, out / "skipped.tsv" if world.leads and not saved else None)
+    corpora = load_corpora(data, out, known, frame_seconds, out / "skipped.tsv" if world.leads and not saved else None)
+    if saved and not data.languages:
+        corpora.languages[0] = corpora.languages[0]._replace(labels=Alphabet(known))
+    return corpora
 
 
 def _fit(config: Config, init: ModelFolder | None, corpora: Corpora, checkpoint: Checkpoint, world: World) -> int:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -10,21 +11,28 @@ import torch
 from anyascii import anyascii
 
 from deepspeech import lm
-from deepspeech.data import read_data
+from deepspeech.data import Utterance, read_data
+from deepspeech.data.checks import language_of
+from deepspeech.data.clips import ClipReader
 from deepspeech.errors import InputError
-from deepspeech.folder import ModelFolder, named_folder
+from deepspeech.evaluate.scoring import character_errors
+from deepspeech.folder import BUNDLED, ModelFolder, named_folder
 from deepspeech.folder.encoders import PREFIX, Encoder
 from deepspeech.folder.hub import Unreachable
+from deepspeech.folder.int8 import dequantized
 from deepspeech.folder.names import DEFAULT, STARTER
 from deepspeech.model import NETWORKS, build_network
 from deepspeech.model.export import load_network
 from deepspeech.model.low_rank import factored
 from deepspeech.model.network import Network
+from deepspeech.model.tandem import front_end_for
+from deepspeech.recognize import Recognizer
 from deepspeech.text import AUTO, DIGIT, ENGLISH, choose_language, normalize
 from deepspeech.train.config import Config
 
-SAMPLE = 300  # rows
-LIKELY, UNKNOWN = -12.5, -20.0  # natural logarithms of a lone word's probability
+SAMPLE, HEARD = 300, 20  # rows
+ENGLISH_CER = 0.35
+LIKELY, POSSIBLE, UNKNOWN = -10.5, -15.0, -20.0  # natural logarithms of a lone word's probability
 log = logging.getLogger(__name__)
 
 
@@ -53,10 +61,13 @@ def network_settings(config: Config, init: ModelFolder | None) -> dict[str, Any]
             raise InputError("data.by_speaker does not apply to a pretrained encoder, which has its own features")
         try:
             encoder = Encoder.find(shape["encoder"])
+            front_end_for(encoder)  # before the download
             encoder.tensors()
         except Unreachable as error:
             raise InputError(f"{error}. With no hub, set init=bundled, or model.encoder to a folder") from error
         shape["encoder"] = str(encoder)
+        if init and shape["encoder"] != init.settings.network["encoder"]:
+            shape["adapters"] = asked.get("adapters")  # the start's fit only its own encoder
     return shape
 
 
@@ -73,27 +84,41 @@ def _adjusted(config: Config, asked: dict[str, Any], init: ModelFolder) -> dict[
         is_free = name in ("dropout", "encoder") and name in stored
         if not (grows or adds or is_free) and value != stored.get(name):
             raise InputError(f"model.{name}={value} conflicts with init={config.init}, which has {stored.get(name)}")
-    return stored | ({"adapters": None} if "encoder" in changed else {}) | changed
+    return stored | changed
 
 
 def language_by_start(init: ModelFolder, sources: Sequence[str]) -> str:
-    """The starting model's language if its language model finds the transcripts' words likely, and else "auto".
+    """The starting model's language if the data is in it, and else "auto".
 
-    Short commands have none of the common words by which a language is otherwise known.
+    Short commands have none of the common words by which a language is otherwise known, so the model's language model
+    is asked about them. For rarer words, which other languages may share, the bundled network listens to some clips.
     """
-    if not init.lm_path or not init.settings.language:
+    language, rows = init.settings.language, read_data(*sources)
+    if not init.lm_path or not language:
         return AUTO
-    rows, model = read_data(*sources), lm.load(init.lm_path).in_any_case()
+    if plain := language_of(rows, AUTO):
+        return language if plain == language else AUTO
+    model = lm.load(init.lm_path).in_any_case()
     words = [word for row in rows[:: 1 + len(rows) // SAMPLE] for word in normalize(row.text).split()]
     scores = [model.log_probs([word])[0] if word in model else UNKNOWN for word in words if not DIGIT.search(word)]
-    return init.settings.language if not scores or np.mean(np.maximum(scores, UNKNOWN)) > LIKELY else AUTO
+    if not scores or (mean := np.mean(np.maximum(scores, UNKNOWN))) > LIKELY:
+        return language
+    return language if language == ENGLISH and mean > POSSIBLE and _sounds_english(rows) else AUTO
+
+
+def _sounds_english(rows: Sequence[Utterance]) -> bool:
+    recognizer, reader, pairs = Recognizer(BUNDLED), ClipReader(), []
+    for row in rows[:: 1 + len(rows) // HEARD]:
+        with suppress(InputError):  # checking the data will name it
+            pairs.append((recognizer.normalize(row.text), recognizer.transcribe(reader.read(row)).text))
+    return bool(pairs) and character_errors(pairs).rate < ENGLISH_CER
 
 
 def starting_network(config: Config, settings: dict[str, Any], labels: list[str], init: ModelFolder | None) -> Network:
     torch.manual_seed(config.trainer.seed)
     network = build_network(settings, len(labels))
     if init is not None:
-        _inherit(network, labels, load_network(init), init.settings.labels)
+        _inherit(network, labels, init)
     network.requires_grad_(not config.trainer.only)
     if not getattr(config.model, "adapters", None):  # inherited adapters stay as they are, so states can be stored
         network.front_end.requires_grad_(False)
@@ -110,9 +135,16 @@ def starting_network(config: Config, settings: dict[str, Any], labels: list[str]
     return network
 
 
-def _inherit(network: Network, labels: list[str], source: Network, source_labels: list[str]) -> None:
-    """Take all of `source`'s weights. A letter that it lacks starts as its Latin transliteration, if it has that."""
-    weights, row_of = factored(source.state_dict(), network), {label: i for i, label in enumerate(source_labels)}
+def _inherit(network: Network, labels: list[str], init: ModelFolder) -> None:
+    """Take the starting model's weights. A letter that it lacks starts as its Latin transliteration."""
+    if str(network.front_end.pretrained) == str(init.encoder):
+        weights = factored(load_network(init).state_dict(), network)
+    else:  # some fit only their own encoder, which need not be fetched
+        stored = {name: torch.from_numpy(x) for name, x in dequantized(init.weights()).items()}
+        weights = {
+            k: x for k, x in factored(stored, network).items() if not k.startswith((PREFIX, "project.", "input_"))
+        }
+    row_of = {label: i for i, label in enumerate(init.settings.labels)}
     models = [[label] if label in row_of else [c for c in anyascii(label).lower() if c in row_of] for label in labels]
     for name, fresh in network.head.state_dict(prefix="head.").items():
         old, new = (layer.unflatten(0, (network.outputs, -1)) for layer in (weights[name], fresh))
@@ -120,7 +152,5 @@ def _inherit(network: Network, labels: list[str], source: Network, source_labels
             if letters:
                 new[:, i] = old[:, [row_of[letter] for letter in letters]].mean(1)
         weights[name] = fresh
-    if str(network.front_end.pretrained) != str(source.front_end.pretrained):  # these fit only their own encoder
-        weights = {name: x for name, x in weights.items() if not name.startswith((PREFIX, "project.", "input_"))}
     network.load_state_dict(weights, strict=False)  # added parts start by passing their input on
     log.info("The starting model has %d of the %d labels", sum(x in row_of for x in labels), len(labels))

@@ -28,3 +28,11 @@ def test_declared_characters_reach_the_sets_the_targets_and_the_language_model(r
     corpora = load_corpora(sets, tmp_path, [], 0.02, None)
     assert {*corpora.train.texts, *corpora.valid.texts} == {SAID}
     assert set(SAID.split()) <= set(tokenize([SAID], False, "und", corpora.languages[0].symbols).words)
+
+
+def test_a_click_on_a_line_of_its_own_is_a_letter(run, tmp_path):
+    (tmp_path / "letters.txt").write_text("a\nk\n|\n||\n:\n")
+    (tmp_path / "text.txt").write_text("ka:ka ||a\n")
+    options = ["--alphabet", tmp_path / "letters.txt", "--output", tmp_path / "a.arpa"]
+    assert run("lm", "build", tmp_path / "text.txt", *options).status == 0
+    assert "ka:ka ||a" in (tmp_path / "a.arpa").read_text()

@@ -48,3 +48,9 @@ def test_ordinary_stereo_and_calls_cost_no_second_pass(speech):
     for channels in ([speech, 0.5 * speech], [speech, -speech], [speech, 0 * speech], turns):
         samples = np.stack(channels, 1)
         assert rivals(samples, mono(samples), RATE) == []
+
+
+def test_hiss_in_the_centre_mutes_nothing(recognizer, speech):
+    channels = np.random.default_rng(0).normal(0, speech.std() / 30, (len(speech), 6)).astype(np.float32)
+    channels[:, :2] += speech[:, None]
+    assert recognizer.transcribe(channels).text.startswith("the old man")

@@ -9,11 +9,13 @@ import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 
 from deepspeech import InputError, Recognizer
 from deepspeech.folder import ModelFolder, write_settings
 from deepspeech.folder.names import NAMED, HubModel, locate
+from deepspeech.recognize.stream import Pass, Stream
 from tests.helpers import EXAMPLE, OPENING, ROOT, pcm
 
 REVISION = 40 * "a"
@@ -116,3 +118,13 @@ def test_the_default_model_itself(tmp_path):
         pytest.skip("needs the Hugging Face hub")
     result = json.loads(done.stdout)
     assert (result["model"], result["text"].startswith(OPENING)) == ("english", True)
+
+
+def test_the_final_network_gets_speech_that_the_draft_misses(recognizer, speech):
+    def deaf(samples):
+        return np.log(np.eye(len(recognizer.alphabet), dtype=np.float32)[[0] * (len(samples) // 320)] + 1e-9)
+
+    deaf.settings = recognizer.settings
+    stream = Stream(Pass(deaf, recognizer.decode), Pass(recognizer.backend, recognizer.decode), 16000)
+    segments = [*stream.feed(np.tile(speech, 3)), *stream.finish()]
+    assert " ".join(segment.text for segment in segments).count("river") == 3

@@ -16,6 +16,7 @@ from tests.helpers import EXAMPLE, write_manifest
 
 COMMANDS = ["lights off", "volume up", "set timer 5 minutes", "next track", "call mum", "stop"]
 CZECH = ["dobrý den jak se máte", "to je pro nás nový problém", "zítra bude pršet", "na to se ptal jeho bratr"]
+FRENCH = ["oui", "non", "un", "deux", "trois", "stop"]
 SWAHILI = ["habari za asubuhi", "mimi ni mwalimu wa shule", "tunakwenda sokoni leo", "asante sana rafiki yangu"]
 
 
@@ -29,7 +30,9 @@ def saying(texts, folder):
     return str(write_manifest(folder / "a.jsonl", [{"audio_filepath": EXAMPLE, "text": text} for text in texts]))
 
 
-@pytest.mark.parametrize(("texts", "language"), [(COMMANDS, "en"), (CZECH, "auto"), (SWAHILI, "auto")])
+@pytest.mark.parametrize(
+    ("texts", "language"), [(COMMANDS, "en"), (CZECH, "auto"), (FRENCH, "auto"), (SWAHILI, "auto")]
+)
 def test_the_starting_model_knows_its_own_language(tmp_path, texts, language):
     assert language_by_start(named_folder("bundled"), [saying(texts, tmp_path)]) == language
 

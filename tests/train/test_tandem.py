@@ -86,10 +86,10 @@ def test_the_folder_names_its_encoder_and_an_export_holds_it(run, refuses, tande
     assert exported["segments"] == expected
 
 
-def test_fine_tuning_takes_another_encoder(train, run, small_run, whisper, tandem, tmp_path):
+def test_fine_tuning_on_a_folder_needs_no_hub(train, run, small_run, whisper, tmp_path):
     shutil.copytree(whisper, tmp_path / "other")
-    options = [f"init={tandem}", f"model.encoder={tmp_path}/other", "trainer.steps=2", f"out={tmp_path}/run"]
-    assert run(*small_run, "experiment=fine_tune", *options).status == 0
+    options = [f"model.encoder={tmp_path}/other", "trainer.steps=2", f"out={tmp_path}/run"]
+    assert run(*small_run[:4], "experiment=fine_tune", *options).status == 0
     assert not any("adapter" in name for name in weights(tmp_path / "run"))
 
 

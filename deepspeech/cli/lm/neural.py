@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from deepspeech.cli.lm.options import Text, open_lm, read_sentences
+from deepspeech.cli.lm.options import AlphabetFile, Text, open_lm, read_sentences, symbols_of
 from deepspeech.cli.options import Language
 from deepspeech.errors import require_extra
 
@@ -27,6 +27,7 @@ def train(
     seed: Annotated[int, Option(min=0, max=2**32)] = 0,
     device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
     language: Language = "auto",
+    alphabet: AlphabetFile = None,
 ) -> None:
     """Train a recurrent language model, for --rescore."""
     require_extra("train", "a neural language model", "torch")
@@ -39,7 +40,9 @@ def train(
 
     recipe = training.Recipe(cell, width, layers, bptt, words, classes, epochs, lr, dropout, device, seed)
     with new_folder(output) as draft, progress_bar("Training") as report:
-        model = training.train(read_corpus(text, False, language), recipe, report)
+        model = training.train(
+            read_corpus(text, False, language, symbols=symbols_of(alphabet, language)), recipe, report
+        )
         write_mixture(Mixture([model], [1.0]), draft)
     print(output)
 
@@ -49,6 +52,7 @@ def mix(
     valid: Annotated[list[Path], Option(help="Held-out text to fit the weights on.")],
     output: Output,
     language: Language = "auto",
+    alphabet: AlphabetFile = None,
 ) -> None:
     """Interpolate language models, with the weights that suit held-out text best."""
     require_extra("train", "a mixture", "torch")
@@ -59,7 +63,7 @@ def mix(
     with new_folder(output) as draft:
         opened = [(name, open_lm(name)) for name in models]
         named = [(name, member) for name, x in opened for member in (x.members if isinstance(x, Mixture) else [x])]
-        mixture = Mixture.fit([member for _, member in named], read_sentences(valid, False, language))
+        mixture = Mixture.fit([member for _, member in named], read_sentences(valid, False, language, alphabet))
         write_mixture(mixture, draft)
     for (name, _), weight in zip(named, mixture.weights, strict=True):
         log.info("%.3f  %s", weight, name)

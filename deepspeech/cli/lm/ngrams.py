@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from deepspeech.cli.lm.options import Characters, Text
+from deepspeech.cli.lm.options import AlphabetFile, Characters, Text, symbols_of
 from deepspeech.cli.options import Language, protect_inputs
 from deepspeech.errors import InputError
 
@@ -25,6 +25,7 @@ def build(
     base_weight: Annotated[float, Option(min=0.001, max=0.999, help="Its share of the mixture.")] = 0.5,
     characters: Characters = False,
     language: Language = "auto",
+    alphabet: AlphabetFile = None,
     half: Half = False,
     quantize: Quantize = False,
 ) -> None:
@@ -44,7 +45,8 @@ def build(
     protect_inputs([output], [*text, Path(base)] if base else text)
     general = load(base) if base else None
     with progress_bar("Building") as report:
-        corpus = read_corpus(text, characters, language, lambda share: report(0.35 * share, "reading"))
+        symbols = symbols_of(alphabet, language)
+        corpus = read_corpus(text, characters, language, lambda share: report(0.35 * share, "reading"), symbols)
         ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"), size)
         if general:
             ngrams = interpolate([general, from_arrays(ngrams)], [base_weight, 1 - base_weight])

@@ -9,6 +9,14 @@ from deepspeech.errors import require_extra
 
 Text = Annotated[list[Path], Argument(help="UTF-8 files with a sentence a line: plain, .gz, .bz2 or .xz.")]
 Characters = Annotated[bool, Option("--characters", help="Model characters instead of words.")]
+AlphabetFile = Annotated[Path | None, Option(help="The model's alphabet, if it has marks such as : or ! as letters.")]
+
+
+def symbols_of(alphabet: Path | None, language: str) -> str:
+    from deepspeech.data.alphabet import read_alphabet
+    from deepspeech.text import symbols_in
+
+    return symbols_in(frozenset(read_alphabet(alphabet)), language) if alphabet else ""
 
 
 def open_lm(name: str) -> Any:
@@ -22,8 +30,8 @@ def open_lm(name: str) -> Any:
     return read_mixture(Path(name))
 
 
-def read_sentences(paths: list[Path], characters: bool, language: str) -> list[list[str]]:
+def read_sentences(paths: list[Path], characters: bool, language: str, alphabet: Path | None) -> list[list[str]]:
     from deepspeech.lm.corpus import read_corpus
     from deepspeech.lm.perplexity import sentences_of
 
-    return sentences_of(read_corpus(paths, characters, language))
+    return sentences_of(read_corpus(paths, characters, language, symbols=symbols_of(alphabet, language)))

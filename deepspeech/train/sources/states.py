@@ -50,8 +50,9 @@ class StateSource(AudioSource):
         augmented = [AudioSource._frames(self, everything, 0, rng) for _ in range(draws - self._plain_draws)]
         self._drawn_frames = np.stack([self.corpus.frames] * self._plain_draws + augmented)
         adapters = digest({name: x.cpu().numpy() for name, x in self.front_end.state_dict().items()})
-        facts = (self.fingerprint, str(self.front_end.pretrained), adapters, asdict(self.augment), self.trainer.seed)
-        facts += (self._plain_draws,)
+        sounds = [x for part in self.augment.active() for x in vars(part).values() if isinstance(x, torch.Tensor)]
+        drawn = (asdict(self.augment), [digest({"": x.numpy()}) for x in sounds], self.trainer.seed, self._plain_draws)
+        facts = (self.fingerprint, str(self.front_end.pretrained), adapters, drawn)
         self._path = (
             self.corpus.cache.folder / f"states-1-{hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]}.sqlite"
         )
