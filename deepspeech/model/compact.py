@@ -1,11 +1,10 @@
 """`compact`: Deep Speech's parts, stacked with residual connections, for tens of hours of speech."""
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from deepspeech.kernels.clip import clip_
 from deepspeech.model.features import Features
-from deepspeech.model.layers import Recurrence, recurrent_weights, zeroed
+from deepspeech.model.layers import Recurrence, dropped, recurrent_weights, zeroed
 from deepspeech.model.network import Network
 from deepspeech.model.units import CLIPPED, Unit
 
@@ -47,8 +46,9 @@ class Block(nn.Module):
         self.dropout = dropout
 
     def forward(self, x: Tensor, recurrence: Recurrence) -> Tensor:
-        x = x + F.dropout(self.rnn(self.rnn_norm(x), recurrence), self.dropout, self.training)
-        return x + F.dropout(self.dense(self.dense_norm(x)), self.dropout, self.training)
+        rate = self.dropout if self.training else 0.0
+        x = x + dropped(self.rnn(self.rnn_norm(x), recurrence), rate)
+        return x + dropped(self.dense(self.dense_norm(x)), rate)
 
 
 class Stacked(Network):

@@ -25,3 +25,12 @@ def zeroed(layer: nn.Linear) -> nn.Linear:
     nn.init.zeros_(layer.weight)
     nn.init.zeros_(layer.bias)
     return layer
+
+
+def dropped(x: Tensor, rate: float) -> Tensor:
+    """Dropout. On a CPU, PyTorch's draws a number for each value, which is a seventh of a step; this takes a byte."""
+    if not rate or not x.is_cpu:
+        return nn.functional.dropout(x, rate) if rate else x
+    words, least = torch.empty(x.numel() // 8 + 1, dtype=torch.int64), min(round(256 * rate), 255)
+    kept = words.random_(-(2**63), None).view(torch.uint8)[: x.numel()].view(x.shape) >= least
+    return x * (kept.to(x.dtype) * (256 / (256 - least)))

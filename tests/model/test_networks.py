@@ -7,6 +7,7 @@ from deepspeech.acoustic.torch_backend import TorchAcoustic
 from deepspeech.folder import GRAPH, ModelFolder, Settings
 from deepspeech.model import build_network
 from deepspeech.model.export import load_network, save_network
+from deepspeech.model.layers import dropped
 
 PAPER = {"kind": "paper", "width": 48}
 LENGTHS = [16000, 9999, 5441, 1600, 3040]
@@ -46,3 +47,9 @@ def test_sizes(kind, millions):
     assert sum(p.numel() for p in build_network({"kind": kind}, 29).parameters()) / 1e6 == pytest.approx(
         millions, abs=0.1
     )
+
+
+def test_dropout_keeps_the_mean_and_drops_its_share():
+    torch.manual_seed(0)
+    x = dropped(torch.ones(301, 333), 0.1)
+    assert (x.mean().item(), (x == 0).float().mean().item()) == pytest.approx((1, 0.1), abs=0.005)
