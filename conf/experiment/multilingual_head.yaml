@@ -1,6 +1,9 @@
 # @package _global_
-# The head that fine_tune starts from. It learns English, on an encoder that is left as it is.
-defaults: [english, _self_]
+# The head that fine_tune starts from: the default model's blocks, moved to the multilingual encoder.
+defaults: [english_large, _self_]
 out: runs/multilingual-head
-model: {encoder: openai/whisper-base, adapters: null}
-trainer: {minutes: 6}
+data:
+  train: ${.root}/small-sample.jsonl
+model: {encoder: openai/whisper-base}
+optimizer: {lr: 1e-3}
+trainer: {minutes: 4, batch_seconds: 60, validations: 2, average: 1}

@@ -11,38 +11,48 @@ from deepspeech.errors import InputError, require_extra
 from .language_model import build_language_model, modern_sentences
 from .synthesis import synthesize
 
-PARTS = {"lm": "english.lm", "synthesized": "synthesized.jsonl", "labelled": "labelled.jsonl"}
+PARTS = {
+    "lm": "english.lm",
+    "synthesized": "synthesized.jsonl",
+    "sample": "sample.jsonl",
+    "small-sample": "small-sample.jsonl",
+}
 DEFAULT_PARTS = tuple(PARTS)
-SYNTHESIZED_HOURS = 40.0
-TEACHER, LEAST_CONFIDENCE, LONGEST = "english-large", 0.75, 20.0
+SYNTHESIZED_HOURS = 0.41
+# A sample takes one row in so many from each manifest.
+SAMPLES = {
+    "sample": {"librispeech": 4, "common_voice": 2, "speechocean": 3, "an4": 1, "synthesized": 1},
+    "small-sample": {"librispeech": 12, "common_voice": 4},
+}
 
 
 def prepare(folder: Path, parts: Sequence[str], source: str | None) -> Iterator[Path]:
-    """A part that exists is kept. `source` is the model that labels."""
-    require_extra("recipe", "preparing the English models' data", "piper_tts", "wordfreq")
+    """A part that exists is kept."""
     for part in parts:
         if not (path := folder / PARTS[part]).exists():
-            if part == "lm":
-                held_out = read_data(*_listed(folder, "speech/valid*.jsonl"))
-                books, modern = _listed(folder, "text/books/*.txt"), _listed(folder, "text/modern/*.txt")
-                lm.save(build_language_model(books, modern, [row.text for row in held_out]), path, bits=8)
-            elif part == "synthesized":
-                sentences = modern_sentences(_listed(folder, "text/modern/*.txt"))
-                write_jsonl(synthesize(sentences, SYNTHESIZED_HOURS, folder.absolute() / "synthesized"), path)
+            if part in SAMPLES:
+                manifests = {_manifest(folder, name): step for name, step in SAMPLES[part].items()}
+                write_jsonl((row for file, step in manifests.items() for row in read_data(file)[::step]), path)
             else:
-                _label(_listed(folder, "unlabelled/*"), source or TEACHER, path)
+                _make(folder, part, path)
         yield path
+
+
+def _make(folder: Path, part: str, path: Path) -> None:
+    require_extra("recipe", "preparing the English models' data", "piper_tts", "wordfreq")
+    modern = _listed(folder, "text/modern/*.txt")
+    if part == "lm":
+        held_out = [row.text for row in read_data(*_listed(folder, "speech/valid*.jsonl"))]
+        lm.save(build_language_model(_listed(folder, "text/books/*.txt"), modern, held_out), path, bits=8)
+    else:
+        write_jsonl(synthesize(modern_sentences(modern), SYNTHESIZED_HOURS, folder.absolute() / "synthesized"), path)
+
+
+def _manifest(folder: Path, name: str) -> Path:
+    return _listed(folder, PARTS.get(name, f"speech/{name}.jsonl"))[0]
 
 
 def _listed(folder: Path, pattern: str) -> list[Path]:
     if not (paths := sorted(folder.glob(pattern))):
         raise InputError(f"{folder / pattern}: there are no such files; the model card says what goes there")
     return paths
-
-
-def _label(paths: list[Path], model: str, output: Path) -> None:
-    from deepspeech import Recognizer
-    from deepspeech.tools.labelling import Labeller
-
-    labeller = Labeller(Recognizer(model), LEAST_CONFIDENCE, LONGEST)
-    write_jsonl(labeller.rows(paths), output)

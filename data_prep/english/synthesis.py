@@ -1,7 +1,4 @@
-"""Synthesized speech that teaches a network to spell: rare words, names, numbers and letters.
-
-A few dozen hours of recordings hold some 20,000 different words. This adds five times as many.
-"""
+"""Synthesized speech of what read corpora lack: digits, letters, numbers, lone words and rare words."""
 
 import json
 import re
@@ -25,9 +22,9 @@ from .language_model import DIGITS
 VOICES_REPOSITORY, VOICES_REVISION = "rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413"
 # Each was trained from scratch on public-domain recordings. The shares are of the clips; the last voice is slow.
 VOICES = {
-    "en/en_US/john/medium/en_US-john-medium.onnx": 0.45,
-    "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx": 0.35,
-    "en/en_GB/cori/high/en_GB-cori-high.onnx": 0.2,
+    "en/en_US/john/medium/en_US-john-medium.onnx": 0.5,
+    "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx": 0.4,
+    "en/en_GB/cori/high/en_GB-cori-high.onnx": 0.1,
 }
 FUNCTION_WORDS, VOCABULARY = 150, 110_000  # ranks by frequency: the first stay in a sentence, the rest fill it
 PRONOUNCEABLE = re.compile(r"(?=.*[aeiouy])(?!.*(.)\1\1)[a-z]{4,18}('s)?")
@@ -53,7 +50,7 @@ def synthesize(sentences: Sequence[str], hours: float, folder: Path) -> Iterator
 
 
 def prompts(sentences: Sequence[str], rng: np.random.Generator) -> Iterator[str]:
-    """Mostly real sentences with their content words replaced, so that each clip has words not heard before."""
+    """The longer ones are real sentences with their content words replaced by words not heard before."""
     import wordfreq
 
     ranked = wordfreq.top_n_list("en", VOCABULARY, "large")
@@ -64,13 +61,13 @@ def prompts(sentences: Sequence[str], rng: np.random.Generator) -> Iterator[str]
     carriers = [words for words in map(str.split, sentences) if 5 <= len(words) <= 18]
     while True:
         kind = rng.random()
-        if kind < 0.1:
+        if kind < 0.4:
             words = list(rng.choice(DIGITS, rng.choice([1, 1, 1, 2, 3, 4, 7, 10])))
-        elif kind < 0.11:
+        elif kind < 0.43:
             words = [f"{chr(letter)}," for letter in rng.integers(ord("B"), ord("Z") + 1, rng.integers(2, 7))]
-        elif kind < 0.13:
+        elif kind < 0.48:
             words = normalize(str(rng.integers(10 ** rng.integers(2, 6))), ENGLISH).split()
-        elif kind < 0.19:
+        elif kind < 0.8:
             words = [ranked[rng.integers(3000)] if rng.random() < 0.5 else next(unheard)]
         else:
             carrier = carriers[rng.integers(len(carriers))]

@@ -23,7 +23,8 @@ class Telephone(Transform):
 
     def apply(self, clips: Clips, rows: np.ndarray, rng: np.random.Generator) -> None:
         length = clips.x.shape[1]
-        size = math.ceil(length / BLOCK) * BLOCK
+        # A GPU plans each new size slowly, so it gets few.
+        size = math.ceil(length / BLOCK) * BLOCK if clips.x.is_cpu else max(1 << length.bit_length(), BLOCK)
         spectrum = torch.fft.rfft(clips.take(rows), size)[:, : size // 4 + 1]
         hertz = torch.linspace(0, SAMPLE_RATE / 4, spectrum.shape[1], device=spectrum.device).clamp_min(1)
         low, high = (clips.tensor(between(bounds, rng, len(rows))) for bounds in (self.low, self.high))

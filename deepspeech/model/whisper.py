@@ -10,6 +10,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.folder.encoders import Encoder
@@ -22,6 +23,8 @@ WINDOW = 400  # samples
 LEVEL = 0.03  # the mean power in a band of speech at about -25 dBFS, to which every clip is brought
 DYNAMIC_RANGE = 8.0  # decades of power under the clip's highest
 TAIL = 20  # frames of silence after each clip, since the encoder has always met some
+# All but cuDNN's, which builds a plan for each new length.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 Tensors = Mapping[str, np.ndarray]
 
 
@@ -47,7 +50,8 @@ class Attention(nn.Module):
             mixed = torch.onnx.ops.symbolic(name, inputs, {"num_heads": self.heads}, dtype=x.dtype, shape=x.shape)
             return self.out_proj(mixed)
         query, key, value = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in inputs)
-        mixed = F.scaled_dot_product_attention(query, key, value, visible[:, None, None])
+        with sdpa_kernel(ATTENTION):
+            mixed = F.scaled_dot_product_attention(query, key, value, visible[:, None, None])
         return self.out_proj(mixed.transpose(1, 2).flatten(2))
 
 

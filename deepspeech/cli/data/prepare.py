@@ -7,7 +7,7 @@ from deepspeech.errors import InputError
 
 
 def prepare(
-    corpus: Annotated[str, Argument(help="librispeech, an4, common_voice or musan.")],
+    corpus: Annotated[str, Argument(help="librispeech, an4, common_voice, musan or english.")],
     folder: Annotated[Path, Argument(help="Where the audio and the manifests go.")],
     part: Annotated[list[str] | None, Option(help="Which parts, such as dev-clean. Repeatable.")] = None,
     source: Annotated[str | None, Option(help="A mirror's URL, or your own download of Common Voice.")] = None,
