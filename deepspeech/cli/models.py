@@ -47,11 +47,13 @@ def fetch(names: Names) -> None:
 @app.command()
 def remove(names: Names) -> None:
     """Delete a model's encoder from the cache. It is fetched again when a model needs it."""
-    from deepspeech.folder import ModelFolder
+    from deepspeech.folder import ENCODER, ModelFolder
 
     for name in names:
-        if (encoder := ModelFolder.open(name).encoder) is None:
+        if (encoder := (folder := ModelFolder.open(name)).encoder) is None:
             raise InputError(f"{name}: it has no encoder to remove")
+        if (folder.path / ENCODER).exists():
+            raise InputError(f"{name}: it holds its own encoder, and uses none from the cache")
         if encoder.is_local:
             raise InputError(f"{name}: its encoder came from {encoder.name}, and could not be fetched again")
         if encoder.folder.exists():

@@ -1,4 +1,4 @@
-"""Listening to each row of a data set: the facts that checks need about its audio."""
+"""Decoding each row of a data set: the facts that checks need about its audio."""
 
 import hashlib
 import os
@@ -36,8 +36,8 @@ def decode(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterat
 
     def decode(indices: list[int]) -> list[tuple[int, Sound, bytes]]:
         reader, origin = ClipReader(strict=True), checksum(utterances[indices[0]].audio) if keep_seconds else 0
-        heard = ((i, *_listen_to(reader, utterances[i], keep_seconds)) for i in indices)
-        return [(i, sound._replace(origin=origin), samples) for i, sound, samples in heard]
+        rows = ((i, *_decode_row(reader, utterances[i], keep_seconds)) for i in indices)
+        return [(i, sound._replace(origin=origin), samples) for i, sound, samples in rows]
 
     order = reading_order(utterances)
     files = (list(indices) for _, indices in groupby(order, lambda i: utterances[i].audio))
@@ -60,7 +60,7 @@ def describe(utterances: Sequence[Utterance]) -> list[Sound]:
     return [sound for _, sound, _ in sorted(decode(utterances))]
 
 
-def _listen_to(reader: ClipReader, utterance: Utterance, keep_seconds: float) -> tuple[Sound, bytes]:
+def _decode_row(reader: ClipReader, utterance: Utterance, keep_seconds: float) -> tuple[Sound, bytes]:
     digest, length, swing, kept = hashlib.sha1(usedforsecurity=False), 0, 0.0, []
     try:
         for block in filter(len, reader.blocks(utterance)):

@@ -29,7 +29,7 @@ MAX_TABLE = 4_000_000  # frames times letters that are held at once
 # In units of what a letter of unrelated text costs, which depends on the network, the language and the noise.
 # The last two sum to less than 1, so that unrelated text is skipped along with its audio.
 SKIP_COST = 9.0  # for entering a garbage state, so that a misheard word or two stay in the text
-AUDIO_COST = 0.35  # for each label that the network heard in skipped audio
+AUDIO_COST = 0.35  # for each label that the network emitted in skipped audio
 TEXT_COST = 0.4  # for each label of skipped text
 UNIT_RANGE = (1.0, 10.0)  # natural logarithms
 EXCERPTS, EXCERPT_LABELS = 10, 100  # on which the unit is measured
@@ -91,14 +91,14 @@ def align_partly(log_probs: Any, labels: Sequence[str], words: Sequence[str]) ->
     stops = starts + list(map(len, spellings)) - alphabet.has_words
     target = np.concatenate(spellings)[: stops[-1]].astype(np.uint32)
     greedy = scores.argmax(1)
-    heard = np.array(alphabet.is_letter)[greedy]
+    emitted = np.array(alphabet.is_letter)[greedy]
     onsets = (greedy != blank) & (np.diff(greedy, prepend=blank) != 0)
     relative = scores - scores.max(1, keepdims=True)
     unit = _chance_cost(relative, onsets, target, blank)
-    garbage = -AUDIO_COST * unit * (onsets & heard)
+    garbage = -AUDIO_COST * unit * (onsets & emitted)
     skipping = Skipping([*starts, len(target)], garbage, SKIP_COST * unit, TEXT_COST * unit)
     letter = best_path(relative, target, blank, skipping)
-    _drop_chance_matches(letter, scores, target, heard)
+    _drop_chance_matches(letter, scores, target, emitted)
 
     steps = _steps(scores, target, letter)
     frames, confidences = steps["frame"].tolist(), steps["confidence"].tolist()
@@ -106,7 +106,7 @@ def align_partly(log_probs: Any, labels: Sequence[str], words: Sequence[str]) ->
     for word, start, stop in zip(words, starts.tolist(), stops.tolist(), strict=True):
         confidence = sum(confidences[start:stop]) / (stop - start)
         spans.append(WordSpan(word, frames[start], frames[stop - 1] + 1, confidence) if frames[start] >= 0 else None)
-    missed = np.flatnonzero(heard & (letter == IN_GARBAGE))
+    missed = np.flatnonzero(emitted & (letter == IN_GARBAGE))
     runs = np.split(missed, np.flatnonzero(np.diff(np.cumsum(letter >= 0)[missed])) + 1)
     return PartialAlignment(spans, [(int(run[0]), int(run[-1]) + 1) for run in runs if len(run)])
 
@@ -123,10 +123,10 @@ def _chance_cost(scores: np.ndarray, onsets: np.ndarray, target: np.ndarray, bla
     return float(np.clip(cost / len(unrelated), *UNIT_RANGE))
 
 
-def _drop_chance_matches(letter: np.ndarray, scores: np.ndarray, target: np.ndarray, heard: np.ndarray) -> None:
+def _drop_chance_matches(letter: np.ndarray, scores: np.ndarray, target: np.ndarray, emitted: np.ndarray) -> None:
     """Turn to garbage each short, doubtful match that has both text and speech skipped on both sides."""
     frames = np.flatnonzero(letter >= 0)
-    missed = np.cumsum(heard & (letter == IN_GARBAGE))
+    missed = np.cumsum(emitted & (letter == IN_GARBAGE))
     skips_text = np.diff(letter[frames], prepend=-1, append=len(target)) > 1
     skips_speech = np.diff(missed[frames], prepend=0, append=missed[-1]) > 0
     confidence = _steps(scores, target, letter)["confidence"]

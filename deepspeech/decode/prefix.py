@@ -2,7 +2,7 @@
 
 Inside a word, a prefix is charged for the likeliest word that it can still become in its context, at
 the model's full order. Once no n-gram of the context can match, the prefix backs off at once, so
-that prefixes with different pasts soon have the same future and only the best of them need live.
+that prefixes with different pasts soon recombine, and only the best of them need live.
 """
 
 import math

@@ -22,7 +22,7 @@ STATUS = np.dtype([("log_scale", np.float64), *((name, np.int64) for name in ("f
 class Limits(NamedTuple):
     blank: int  # label
     width: int  # prefixes kept
-    rivals: int  # prefixes kept that have the same future
+    rivals: int  # prefixes kept of those that recombine
     max_labels: int  # tried in a frame
     floor: float  # the least mass kept, relative to the best prefix
     label_threshold: float  # labels further than this under the frame's best are not tried

@@ -201,7 +201,10 @@ def _read(name: str, files: Sequence[Ranges], host: str | None = None) -> Weight
     parts, tensors = [Selection(name, file, lambda key: not NOT_ENCODER.search(key)) for file in files], Weights()
     if host:
         megabytes = sum(part.size for part in parts) / 1e6
-        log.info("Fetching the encoder of %s from %s, once: %.0f MB, into %s", name, host, megabytes, cache_folder())
+        level = logging.INFO if log.isEnabledFor(logging.INFO) else logging.WARNING  # a Python caller sees it too
+        log.log(
+            level, "Fetching the encoder of %s from %s, once: %.0f MB, into %s", name, host, megabytes, cache_folder()
+        )
     for part in parts:
         with progress_bar("Fetching", bool(host)) as report:
             tensors |= {key.removeprefix("model."): tensor for key, tensor in part.read(report).items()}

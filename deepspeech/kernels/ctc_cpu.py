@@ -60,7 +60,8 @@ def _log_add(a: Any, b: Any) -> Any:
 def _recurse(log_probs: np.ndarray, target: np.ndarray, reverse: bool, scores: np.ndarray, work: np.ndarray) -> float:
     """Fill scores[t, i], the mass that reaches letter i at frame t before it is emitted. Returns the total."""
     frames, count = len(log_probs), len(target)
-    gaps, voiced, repeated, merged, emitted = work[0], work[1], work[2], work[3], work[4]  # letter i is voiced[i + 1]
+    # Label i is at non_blank[i + 1].
+    gaps, non_blank, repeated, merged, emitted = work[0], work[1], work[2], work[3], work[4]
     for i in range(1, count):
         repeated[i] = target[count - i] == target[count - i - 1] if reverse else target[i] == target[i - 1]
     gaps[0] = 0.0
@@ -70,16 +71,16 @@ def _recurse(log_probs: np.ndarray, target: np.ndarray, reverse: bool, scores: n
         for i in range(count):
             emitted[i] = row[np.uint64(target[count - 1 - i if reverse else i])]
         for i in range(count + 1):
-            merged[i] = _log_add(gaps[i], voiced[i])
+            merged[i] = _log_add(gaps[i], non_blank[i])
         for i in range(count):
             gap, either = gaps[i], merged[i]
-            reached[i] = _log_add(voiced[i + 1], gap if repeated[i] > 0 else either)
+            reached[i] = _log_add(non_blank[i + 1], gap if repeated[i] > 0 else either)
         pause = NEVER if row[0] < NEVER else row[0]
         for i in range(count + 1):
             gaps[i] = merged[i] + pause
         for i in range(count):
-            voiced[i + 1] = reached[i] + (NEVER if emitted[i] < NEVER else emitted[i])
-    total = _log_add(gaps[count], voiced[count])
+            non_blank[i + 1] = reached[i] + (NEVER if emitted[i] < NEVER else emitted[i])
+    total = _log_add(gaps[count], non_blank[count])
     return -math.inf if total < NEVER / 2 else total
 
 

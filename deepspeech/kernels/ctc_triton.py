@@ -53,8 +53,8 @@ def recurse(
     real, left = i < count, tl.maximum(i - 1, 0)
     label = tl.load(targets + clip * longest + tl.where(reverse == 1, count - 1 - i, i), real, 0)
     repeated = label == tl.gather(label, left, 0)
-    voiced = tl.full([WIDTH], NEVER, tl.float64)
-    gaps = tl.where(i == 0, 0.0, voiced)
+    non_blank = tl.full([WIDTH], NEVER, tl.float64)
+    gaps = tl.where(i == 0, 0.0, non_blank)
     merged = gaps
     t, direction = tl.where(reverse == 1, length - 1, 0), 1 - 2 * reverse
     row = log_probs + (clip * steps + t) * labels
@@ -65,10 +65,10 @@ def recurse(
         row += direction * labels  # fetched a frame early, so that the wait for memory overlaps the arithmetic
         next_emitted = _load_floored(row + label, i < tl.where(left_to_do > 0, count, 0))
         next_pause = _load_floored(row, left_to_do > 0)
-        reached = _log_add(voiced, tl.where(repeated, gaps, merged))
+        reached = _log_add(non_blank, tl.where(repeated, gaps, merged))
         tl.store(scores + ((2 * clip + reverse) * steps + t) * (longest + 1) + i, reached, real)
-        gaps, voiced = merged + pause, reached + emitted
-        merged = _log_add(gaps, tl.where(i > 0, tl.gather(voiced, left, 0), NEVER))
+        gaps, non_blank = merged + pause, reached + emitted
+        merged = _log_add(gaps, tl.where(i > 0, tl.gather(non_blank, left, 0), NEVER))
         emitted, pause = next_emitted, next_pause
         t += direction
     total = tl.sum(tl.where(i == count, merged, 0.0))

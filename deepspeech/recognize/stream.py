@@ -64,7 +64,7 @@ class Stream:
         segments = []
         for _, block in array_blocks(audio, self._rate):
             self._hold(mono(block))
-            while (new := self._heard_until - self._run_until) >= self._frames(self._hop):
+            while (new := self._received_until - self._run_until) >= self._frames(self._hop):
                 self._run_window(self._run_until + min(new, self._frames(CATCH_UP)))
                 segments += self._close_at_pause()
         return segments
@@ -83,8 +83,8 @@ class Stream:
         if self._resampler:
             self._samples = np.append(self._samples, self._resampler.resample_chunk(self._samples[:0], last=True))
             self._resampler.clear()
-        if self._heard_until > self._run_until:
-            self._run_window(self._heard_until)
+        if self._received_until > self._run_until:
+            self._run_window(self._received_until)
         return self._close(self._run_until, is_end=True, insist=self._may_have_missed())
 
     def _hold(self, samples: np.ndarray) -> None:
@@ -96,7 +96,7 @@ class Stream:
         return round(seconds * SAMPLE_RATE / self._frame)
 
     @property
-    def _heard_until(self) -> int:
+    def _received_until(self) -> int:
         return self._held_from + len(self._samples) // self._frame
 
     @property

@@ -21,7 +21,7 @@ class Recipe:
     warmup_steps: int = 60
 
     def build(self, network: Network) -> list[torch.optim.Optimizer]:
-        """Optimizers whose groups may have a `scale` for the rate."""
+        """Optimizers whose groups may have a `scale` for the learning rate."""
         raise NotImplementedError
 
     def decay(self, progress: float, epoch: int) -> float:
@@ -33,7 +33,7 @@ class Recipe:
 
 @dataclass
 class Nesterov(Recipe):
-    """The published recipe: the rate is cut by a constant factor each epoch."""
+    """The published recipe: the learning rate is cut by a constant factor each epoch."""
 
     momentum: float = 0.99
     anneal: float = 0.97
@@ -48,9 +48,9 @@ class Nesterov(Recipe):
 @dataclass
 class AdamW(Recipe):
     weight_decay: float = 0.1
-    recurrent_scale: float = 0.3  # of the rate: a change to these matrices compounds over time
+    recurrent_scale: float = 0.3  # of the learning rate: a change to these matrices compounds over time
     adapter_scale: float = 0.5  # likewise, for a pretrained encoder's adapters
-    cooldown: float = 0.7  # the last share of the run, over which the rate falls linearly to zero
+    cooldown: float = 0.7  # the last share of the run, over which the learning rate falls linearly to zero
 
     def build(self, network: Network) -> list[torch.optim.Optimizer]:
         return [self._adamw(_trained(network))]
@@ -119,7 +119,7 @@ class BatchedMuon(torch.optim.Optimizer):
         matrices = stack.flatten(0, 1) if first.dim() == 3 else stack.flatten(2)
         torch._foreach_copy_(grads, orthogonalized(matrices).view_as(stack).unbind())
         torch._foreach_mul_(parameters, 1 - lr * weight_decay)
-        # This scale gives the update AdamW's typical size, so that one rate serves both.
+        # This scale gives the update AdamW's typical size, so that one learning rate serves both.
         torch._foreach_add_(parameters, grads, alpha=-lr * 0.2 * max(matrices.shape[1:]) ** 0.5)
 
 

@@ -8,6 +8,7 @@ import torch
 
 from deepspeech import progress
 from deepspeech.errors import InputError
+from deepspeech.files import naming_errors
 from deepspeech.folder import ModelFolder, Settings
 from deepspeech.folder.names import RUN_MODEL
 from deepspeech.text import AUTO
@@ -36,6 +37,9 @@ def train(config: Config) -> int:
         stamp = checkpoint_stamp(out)
         if saved := read_checkpoint(out, world):
             keep_own_settings(config, saved)
+        for source in map(Path, [*config.data.train, *config.data.valid]):  # before an encoder is fetched
+            with naming_errors(source):
+                source.stat()
         init = open_start(config)
         shape = saved.settings["network"] if saved else network_settings(config, init)
         check_lm(config.lm)

@@ -26,10 +26,10 @@ def write_samples(config: Config) -> None:
     rng, rows = np.random.default_rng(config.trainer.seed), read_data(*config.data.train)
     config.augment.prepare(torch.device("cpu"))
     with new_folder(Path(config.out)) as folder:
-        heard = decode([rows[i] for i in rng.permutation(len(rows))[: 2 * COUNT]], config.data.max_seconds)
+        decoded = decode([rows[i] for i in rng.permutation(len(rows))[: 2 * COUNT]], config.data.max_seconds)
         clean = [
             np.frombuffer(data, "<i2") / np.float32(FULL_SCALE)
-            for _, sound, data in heard
+            for _, sound, data in decoded
             if data and sound.seconds > 0.5
         ]
         if not (clean := clean[:COUNT]):

@@ -30,7 +30,7 @@ from deepspeech.recognize import Recognizer
 from deepspeech.text import AUTO, DIGIT, ENGLISH, choose_language, normalize
 from deepspeech.train.config import Config
 
-SAMPLE, HEARD = 300, 20  # rows
+SAMPLE, PROBED = 300, 20  # rows
 ENGLISH_CER = 0.35
 LIKELY, POSSIBLE, UNKNOWN = -10.5, -15.0, -20.0  # natural logarithms of a lone word's probability
 log = logging.getLogger(__name__)
@@ -64,7 +64,9 @@ def network_settings(config: Config, init: ModelFolder | None) -> dict[str, Any]
             front_end_for(encoder)  # before the download
             encoder.tensors()
         except Unreachable as error:
-            raise InputError(f"{error}. With no hub, set init=bundled, or model.encoder to a folder") from error
+            follows_init = init and asked.get("encoder") == getattr(type(config.model), "encoder", None)
+            advice = "init=bundled, or model.encoder" if follows_init else "model.encoder"
+            raise InputError(f"{error}. With no hub, set {advice} to a folder") from error
         shape["encoder"] = str(encoder)
         if init and shape["encoder"] != init.settings.network["encoder"]:
             shape["adapters"] = asked.get("adapters")  # the start's fit only its own encoder
@@ -108,7 +110,7 @@ def language_by_start(init: ModelFolder, sources: Sequence[str]) -> str:
 
 def _sounds_english(rows: Sequence[Utterance]) -> bool:
     recognizer, reader, pairs = Recognizer(BUNDLED), ClipReader(), []
-    for row in rows[:: 1 + len(rows) // HEARD]:
+    for row in rows[:: 1 + len(rows) // PROBED]:
         with suppress(InputError):  # checking the data will name it
             pairs.append((recognizer.normalize(row.text), recognizer.transcribe(reader.read(row)).text))
     return bool(pairs) and character_errors(pairs).rate < ENGLISH_CER

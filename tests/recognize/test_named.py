@@ -14,11 +14,15 @@ import pytest
 
 from deepspeech import InputError, Recognizer
 from deepspeech.folder import ModelFolder, write_settings
+from deepspeech.folder.encoders import Encoder
 from deepspeech.folder.names import NAMED, HubModel, locate
 from deepspeech.recognize.stream import Pass, Stream
+from deepspeech.train.launch import launch
+from deepspeech.train.start import network_settings, open_start
 from tests.helpers import EXAMPLE, OPENING, ROOT, pcm
 
 REVISION = 40 * "a"
+OFFLINE = os.environ.get("HF_HUB_OFFLINE", "0")  # the caller's own setting, before a fixture changes it
 
 
 @pytest.fixture
@@ -85,6 +89,28 @@ def test_the_list_says_what_is_on_this_machine(run):
     rows = {line.split()[0]: line.split() for line in run("models").out.splitlines()[1:]}
     assert list(rows) == list(NAMED)
     assert ("no" in rows["english"], "yes" in rows["bundled"]) == (True, True)
+    assert [cell[-1] for cell in rows["english"][3:6]] == ["%", "%", "x"]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoder"), [("english", "base.en"), ("english-large", "small.en"), ("multilingual-head", "base")]
+)
+def test_each_head_and_its_recipe_are_on_the_right_encoder(name, encoder, monkeypatch):
+    monkeypatch.setattr("deepspeech.train.start.front_end_for", lambda encoder: None)
+    monkeypatch.setattr(Encoder, "tensors", lambda self: {})
+    shapes = []
+    launch(
+        [f"experiment={name.replace('-', '_')}"],
+        lambda config: shapes.append(network_settings(config, open_start(config))),
+        "train",
+    )
+    assert shapes == [ModelFolder.open(name).settings.network]
+    assert shapes[0]["encoder"].startswith(f"openai/whisper-{encoder}@")
+
+
+def test_an_exported_model_leaves_the_cache_alone(run, refuses, tandem, tmp_path):
+    assert run("export", "--model", tandem, "--output", tmp_path / "whole").status == 0
+    refuses("models", "remove", tmp_path / "whole", saying="holds its own encoder")
 
 
 def test_a_users_folder_comes_before_a_name(tandem, tmp_path, monkeypatch):
@@ -110,7 +136,7 @@ def test_an_english_stream_drafts_with_the_bundled_model(tandem, speech):
 
 
 def test_the_default_model_itself(tmp_path):
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0"}
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "HF_HUB_OFFLINE": OFFLINE}
     script = "import sys; sys.modules['torch'] = None; from deepspeech.cli import main; main()"
     command = [sys.executable, "-c", script, "transcribe", EXAMPLE, "--format", "json"]
     done = subprocess.run(command, env=environment, cwd=ROOT, capture_output=True, text=True, check=True)

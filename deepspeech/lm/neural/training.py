@@ -60,13 +60,13 @@ class Learner:
             network.parameters(), lr, (0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True
         )
 
-    def step(self, window: Tensor, state: State, rate: float = 1.0) -> tuple[float, State]:
+    def step(self, window: Tensor, state: State, lr_scale: float = 1.0) -> tuple[float, State]:
         """Learn from [streams, steps + 1] words. The state goes on to the next window, but its gradient does not."""
         self._optimizer.zero_grad()
         log_probs, state = self._network(window[:, :-1], window[:, 1:], state)
         (loss := -log_probs.mean()).backward()
         nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-        self._optimizer.param_groups[0]["lr"] = self._lr * rate
+        self._optimizer.param_groups[0]["lr"] = self._lr * lr_scale
         self._optimizer.step()
         return loss.item(), detached(state)
 
@@ -81,8 +81,8 @@ def train(corpus: Corpus, recipe: Recipe, report: Callable[[float, str], None]) 
     state: State = None
     try:
         for step, window in zip(range(steps), _windows(text, streams, recipe.bptt), strict=False):
-            rate = min((step + 1) / WARMUP_STEPS, 1, (1 - step / steps) / COOLDOWN)
-            loss, state = learner.step(window.to(device, torch.int64), state, rate)
+            lr_scale = min((step + 1) / WARMUP_STEPS, 1, (1 - step / steps) / COOLDOWN)
+            loss, state = learner.step(window.to(device, torch.int64), state, lr_scale)
             if not math.isfinite(loss):
                 raise InputError("training has diverged; lower --lr")
             mean = loss if math.isnan(mean) else 0.98 * mean + 0.02 * loss
