@@ -8,4 +8,4 @@ out: runs/english
 model: {encoder: openai/whisper-base.en}
 optimizer: {lr: 2e-3}
 trainer: {minutes: 48, batch_seconds: 120, validations: 8, average: 2}
-lm: {file: bundled}
+lm: {file: bundled, blank_penalty: 1.5}

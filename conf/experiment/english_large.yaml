@@ -7,4 +7,4 @@ data:
   train: ${.root}/sample.jsonl
 model: {encoder: openai/whisper-small.en}
 optimizer: {lr: 1.5e-3}
-trainer: {minutes: 16, batch_seconds: 100}
+trainer: {minutes: 24, batch_seconds: 100}

@@ -8,3 +8,4 @@ data:
 model: {encoder: openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb}
 optimizer: {lr: 1e-3}
 trainer: {minutes: 4, batch_seconds: 60, validations: 2, average: 1}
+lm: {blank_penalty: 0}

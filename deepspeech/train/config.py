@@ -120,9 +120,11 @@ class Lm:
     order: int = 4
     prune: list[int] = field(default_factory=lambda: [0])
     base_weight: float = 0.5  # of the starting model's own language model, where that is of the same language
+    blank_penalty: float = 0.0  # taken from the blank's logit in the model folder, before alpha and beta are tuned
 
     def __post_init__(self) -> None:
         self.text = as_list(self.text)
+        _require(abs(self.blank_penalty) <= 10, "lm.blank_penalty must be within 10 of 0")
         _require(0 <= self.base_weight < 1, "lm.base_weight must be 0 or more, and under 1")
         _require(not (self.build and self.file), "lm.file needs lm.build=false")
         _require(self.build or not self.text, "lm.text needs lm.build=true")

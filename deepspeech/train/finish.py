@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from deepspeech import lm
 from deepspeech.decode.lexicon import is_character_level
@@ -48,6 +49,8 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: Mode
                 slice(start, start + len(language.labels)),
             )
             head = {name: best[name].unflatten(0, (network.outputs, -1))[:, rows].flatten(0, 1) for name in HEAD}
+            is_blank = torch.arange(len(language.labels)).repeat(network.outputs) == language.labels.blank
+            head["head.bias"] = head["head.bias"] - config.blank_penalty * is_blank
             network.load_state_dict(best | head)
             place = draft / str(language.code) if len(corpora.languages) > 1 else draft
             own = replace(settings, labels=list(language.labels), language=language.code, symbols=language.symbols)

@@ -93,5 +93,14 @@ def test_fine_tuning_on_a_folder_needs_no_hub(train, run, small_run, whisper, tm
     assert not any("adapter" in name for name in weights(tmp_path / "run"))
 
 
+def test_the_blank_penalty_moves_only_the_blank(run, small_run, whisper, tmp_path):
+    options = ["model=tandem", f"model.encoder={whisper}", "trainer.steps=2", "lm.blank_penalty=1.5"]
+    assert run(*small_run, *options, f"out={tmp_path}/a").status == 0
+    trained = Checkpoint.parse((tmp_path / "a" / NAME).read_bytes(), tmp_path).groups["best"]["head.bias"].numpy()
+    folder = ModelFolder.open(tmp_path / "a")
+    lowered = (trained - folder.weights()["head.bias"]).reshape(-1, len(folder.settings.labels))
+    assert np.allclose(lowered, [1.5 * (label == "") for label in folder.settings.labels], atol=1e-3)
+
+
 def test_with_no_hub_fine_tuning_names_the_way_out(refuses, small_run, tmp_path):
     refuses(*small_run[:4], "experiment=fine_tune", f"out={tmp_path}", saying="set init=bundled")
