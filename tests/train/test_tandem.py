@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import sqlite3
 
@@ -58,6 +59,18 @@ def test_past_the_budget_the_encoder_runs_in_the_step(train, tmp_path):
     status, _, err = train(tmp_path, "data.states_gb=0.0001")
     assert (status, "it runs in each step" in err) == (0, True)
     assert not list((tmp_path / "cache").glob("states*"))
+
+
+def test_states_that_no_run_uses_make_room(train, tmp_path):
+    (cache := tmp_path / "cache").mkdir()
+    for name in ("oldest", "old", "in-use"):
+        with (cache / f"states-1-{name}.sqlite").open("wb") as file:
+            file.truncate(40_000_000)
+    os.utime(cache / "states-1-oldest.sqlite", (1, 1))
+    os.utime(cache / "states-1-old.sqlite", (2, 2))
+    for out, budget, left in (("a", 0.11, ["in-use", "old"]), ("b", 0.03, ["in-use"])):
+        assert train(tmp_path / out, f"data.cache={cache}", f"data.states_gb={budget}", "trainer.steps=1").status == 0
+        assert sorted(path.stem[9:] for path in cache.glob("states-1-[io]*.sqlite")) == left
 
 
 def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path, monkeypatch):

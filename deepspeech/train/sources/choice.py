@@ -31,6 +31,8 @@ def open_sources(config: Config, corpora: Corpora, network: Network, world: Worl
         most = int((budget - valid.size) // StateSource(*for_training, draws=1).size)
         if draws := max(min(_draws(config, corpora, network), most), 0):
             train = StateSource(*for_training, draws=draws)
+            valid.make_room(budget)
+            train.make_room(budget)
             if not world.add_up([not train.fits_on_disk()])[0]:
                 gigabytes, folder = (train.size + valid.size) / 1e9, corpora.train.cache.folder
                 log.info(

@@ -2,7 +2,10 @@
 
 import hashlib
 import logging
+import os
 import shutil
+import time
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -22,6 +25,7 @@ from deepspeech.train.store import filling, reading
 SCHEMA = "CREATE TABLE IF NOT EXISTS states (key INTEGER PRIMARY KEY, has_speech, data)"
 DTYPE = np.dtype("<f2")
 BATCH_SECONDS = 60  # while encoding
+IDLE_SECONDS = 24 * 3600  # since a file of states was last read, after which no run is taken to be using it
 log = logging.getLogger(__name__)
 
 
@@ -61,6 +65,21 @@ class StateSource(AudioSource):
     def size(self) -> int:
         """In bytes, once it is full."""
         return int(self.front_end.states(self._drawn_frames).sum()) * self.front_end.width * DTYPE.itemsize
+
+    def make_room(self, budget: float) -> None:
+        """Delete the states that other runs left, the longest unused first, until all fit in `budget` bytes."""
+        self._note_use()
+        with suppress(OSError):  # another rank may be doing the same
+            others = {path: path.stat() for path in self._path.parent.glob("states-*.sqlite") if path != self._path}
+            excess = self.size + sum(stat.st_size for stat in others.values()) - budget
+            for path, stat in sorted(others.items(), key=lambda item: item[1].st_mtime):
+                if excess > 0 and time.time() - stat.st_mtime > IDLE_SECONDS:
+                    path.unlink()
+                    excess -= stat.st_size
+
+    def _note_use(self) -> None:
+        with suppress(OSError):
+            os.utime(self._path)
 
     def fits_on_disk(self) -> bool:
         held = self._path.stat().st_size if self._path.exists() else 0
@@ -116,6 +135,7 @@ class StateSource(AudioSource):
         rows, width = max(len(plan.indices), 1), self.front_end.width
         states, lengths = np.zeros((rows, self.front_end.states(plan.size), width), DTYPE), np.zeros(rows, np.int64)
         draws, has_speech = 0 if rng is None else self._draws(plan.indices, self.state.epoch), np.zeros(rows, bool)
+        self._note_use()
         with reading(self._path) as store:
             for i, key in enumerate((draws * len(self.corpus.texts) + plan.indices).tolist()):
                 has_speech[i], data = store.execute(
