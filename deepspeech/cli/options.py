@@ -40,6 +40,7 @@ def _recognizer_options(
     lm: Annotated[str | None, Option(help="An n-gram file, bundled, or none. [default: the model's own]")] = None,
     hotwords: Annotated[list[str] | None, Option("--hotword", help="A word or phrase to favour. Repeatable.")] = None,
     hotword_boost: Annotated[float | None, Option(help="From 0 to 10, for each letter. [default: 1]")] = None,
+    phrases: Annotated[Path | None, Option(help="A file with a phrase on each line. Only those are written.")] = None,
     beam: Annotated[int | None, Option(help="Prefixes that the search keeps. [default: 64]")] = None,
     alpha: Annotated[float | None, Option(help="The language model's weight.")] = None,
     beta: Annotated[float | None, Option(help="The bonus for each word.")] = None,
@@ -69,9 +70,11 @@ def with_recognizer(
                 raise InputError("a hot word boost was given with no hot word")
 
             def open_recognizer(**changes: Any) -> "Recognizer":
+                from deepspeech.files import read_lines
                 from deepspeech.recognize import Recognizer
 
-                return Recognizer(**given | fixed | changes)
+                listed: dict[str, Any] = {"phrases": read_lines(given["phrases"])} if "phrases" in given else {}
+                return Recognizer(**given | listed | fixed | changes)
 
             command(open_recognizer, **options)
 

@@ -70,9 +70,13 @@ class PartialAlignment(NamedTuple):
 
 def align(log_probs: Any, labels: Sequence[str], text: str) -> list[WordSpan]:
     """The frames of each word of `text`, once normalized. A word's confidence is its letters' mean probability."""
-    alphabet, scores = Alphabet.of(labels), _floored(log_probs, labels)
-    target = np.array(alphabet.encode(normalize(text)), np.uint32)
-    if not len(target):
+    alphabet, scores = Alphabet.of(labels), floored(log_probs, labels)
+    return align_labels(scores, alphabet.encode(normalize(text)), alphabet)
+
+
+def align_labels(scores: np.ndarray, spelling: Sequence[int], alphabet: Alphabet) -> list[WordSpan]:
+    """`align`, for `floored` scores and a text's labels."""
+    if not len(target := np.array(spelling, np.uint32)):
         return []
     if (needed := frames_needed(target.tolist())) > len(scores):
         raise InputError(f"the text needs {needed:,} frames, and the audio has only {len(scores):,}")
@@ -83,7 +87,7 @@ def align(log_probs: Any, labels: Sequence[str], text: str) -> list[WordSpan]:
 def align_partly(log_probs: Any, labels: Sequence[str], words: Sequence[str]) -> PartialAlignment:
     """`align` for normalized words, which skips speech that they lack and those of them that were not spoken."""
     alphabet = Alphabet.of(labels)
-    scores, blank = _floored(log_probs, labels), alphabet.blank
+    scores, blank = floored(log_probs, labels), alphabet.blank
     if not len(scores) or not words:
         return PartialAlignment([None] * len(words), [])
     spellings = [alphabet.encode(word + alphabet.separator) for word in words]
@@ -136,7 +140,7 @@ def _drop_chance_matches(letter: np.ndarray, scores: np.ndarray, target: np.ndar
             letter[frames[first] : frames[stop - 1] + 1] = IN_GARBAGE
 
 
-def _floored(log_probs: Any, labels: Sequence[str]) -> np.ndarray:
+def floored(log_probs: Any, labels: Sequence[str]) -> np.ndarray:
     return np.maximum(as_log_probs(log_probs, len(labels)), np.float32(FLOOR))
 
 

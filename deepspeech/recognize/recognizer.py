@@ -12,8 +12,9 @@ import numpy as np
 from deepspeech.acoustic.ensemble import Ensemble
 from deepspeech.acoustic.opening import open_model
 from deepspeech.audio import SAMPLE_RATE, Reader, Source
-from deepspeech.decode import BeamDecoder, Hypothesis
+from deepspeech.decode import BeamDecoder, Hypothesis, WordSpan
 from deepspeech.decode.hotwords import as_phrases
+from deepspeech.decode.phrases import PhraseDecoder
 from deepspeech.errors import InputError, require_extra
 from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, lm_file
@@ -44,6 +45,7 @@ class Recognizer:
     list is an ensemble. `lm` is a file, "bundled", or None for no language model; the default is the
     model's own, if it has one.
     `beam`, `alpha`, `beta`, `nbest`, `hotwords` and `hotword_boost` are those of `decode.BeamDecoder`.
+    With `phrases`, only those are written, and other speech gives nothing.
     """
 
     def __init__(
@@ -63,12 +65,15 @@ class Recognizer:
         jitter: bool = False,
         rescore: PathLike | None = None,
         dynamic: bool = False,
+        phrases: Iterable[str] | None = None,
     ) -> None:
         hotwords = as_phrases(hotwords)
         if threads is not None and threads < 1:
             raise InputError(f"threads must be 1 or more, not {threads}")
         if dynamic and not rescore:
             raise InputError("dynamic evaluation needs a neural language model to rescore with")
+        if phrases is not None and (hotwords or rescore or nbest or beam or alpha or beta or lm not in (OWN_LM, None)):
+            raise InputError("a list of phrases replaces the search, so it takes no language model or search options")
         models: Any = (model or [None]) if isinstance(model, list | tuple) else [model]
         opened = [open_model(name, device, threads, language) for name in models]
         self.backend, self.folder, self.name = *opened[0][:2], "+".join(member.name for member in opened)
@@ -89,6 +94,7 @@ class Recognizer:
             hotwords=self._spoken(hotwords),
             **{name: value for name, value in given.items() if value is not None},
         )
+        self._phrases = None if phrases is None else self._phrase_decoder(phrases)
         self.stages: list[Stage] = []
         if rescore:
             require_extra("train", "rescoring", "torch")
@@ -110,6 +116,12 @@ class Recognizer:
 
     def _spoken(self, hotwords: Iterable[str]) -> list[str]:
         return [self.normalize(phrase) or phrase for phrase in as_phrases(hotwords)]
+
+    def _phrase_decoder(self, phrases: Iterable[str]) -> PhraseDecoder:
+        spoken = {phrase: self.normalize(phrase) for phrase in as_phrases(phrases) if phrase.strip()}
+        if wordless := [phrase for phrase, words in spoken.items() if not words]:
+            raise InputError(f"the phrase {wordless[0].strip()[:40]!r} has no letters")
+        return PhraseDecoder(self.alphabet, list(spoken.values()), self.settings.frame_seconds)
 
     def with_options(self, hotwords: Iterable[str] = (), nbest: int | None = None) -> "Recognizer":
         """The same recognizer with more hot words or another `nbest`, at no cost in loading."""
@@ -170,13 +182,18 @@ class Recognizer:
         """What gives a stream's partial text: the bundled model, in place of a slower one for English."""
         if not self.settings.is_pretrained or self.settings.language != ENGLISH:
             return self
-        bundled = _bundled()
-        return bundled.with_options(filter(bundled.alphabet.characters.issuperset, self.decoder.hotwords))
+        can_spell = _bundled().alphabet.characters.issuperset
+        drafter = _bundled().with_options(filter(can_spell, self.decoder.hotwords))
+        if self._phrases:
+            if not all(map(can_spell, self._phrases.phrases)):
+                return self
+            drafter._phrases = drafter._phrase_decoder(self._phrases.phrases)
+        return drafter
 
     def warm_up(self) -> None:
         """Load or compile all that a stream needs now, so that the first audio does not wait for it."""
         self._drafter()
-        self.decoder.decode(np.zeros((1, len(self.alphabet))))
+        (self._phrases or self.decoder).decode(np.zeros((1, len(self.alphabet))))
 
     def align(self, source: Source, text: PathLike, sample_rate: int | None = None) -> Transcript:
         """Find where each word of a known text is spoken. `text` is the words, or a `Path` to a file of them.
@@ -207,11 +224,18 @@ class Recognizer:
         def seconds(frame: int) -> float:
             return min(emissions.start + frame * self.settings.frame_seconds, emissions.end)
 
-        def segment(hypothesis: Hypothesis) -> Segment:
-            words = [Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in hypothesis.words]
-            kept = [word for word in words if emissions.keep[0] <= (word.start + word.end) / 2 < emissions.keep[1]]
-            return Segment.of(kept, self.alphabet, emissions.channel)
+        def timed(spans: Sequence[WordSpan]) -> list[Word]:
+            return [Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in spans]
 
+        def is_kept(word: Word) -> bool:
+            return emissions.keep[0] <= (word.start + word.end) / 2 < emissions.keep[1]
+
+        def segment(hypothesis: Hypothesis) -> Segment:
+            return Segment.of(list(filter(is_kept, timed(hypothesis.words))), self.alphabet, emissions.channel)
+
+        if self._phrases:  # a phrase belongs, whole, to the piece in which it ends
+            phrases = [words for words in map(timed, self._phrases.decode(emissions.log_probs)) if is_kept(words[-1])]
+            return Segment.of([word for words in phrases for word in words], self.alphabet, emissions.channel)
         decoder = decoder or self.decoder
         hypotheses = decoder.decode(emissions.log_probs)
         if decoder.nbest == 1:
