@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from deepspeech.decode.align import align_labels, floored
+from deepspeech.decode.align import align_labels, best_path, floored
 from deepspeech.decode.results import WordSpan
 from deepspeech.errors import InputError
 from deepspeech.jit import kernel
@@ -22,6 +22,7 @@ INNER_PAUSES = 3  # the most that one phrase can span
 # Natural logarithms
 PHRASE_COST = 2.0  # so that short phrases do not piece other speech together
 TOLERANCE = 2.5  # under the best path, for each label written
+STRETCH_TOLERANCE = 16.0  # more than that, in any part of a phrase
 NO_PHRASE = -1
 # The best path into a state: its score, its last phrase, and the frame in which that began.
 TOKEN = np.dtype([("score", np.float64), ("began", np.int64), ("phrase", np.int64)])
@@ -69,7 +70,15 @@ class PhraseDecoder:
                 for word in align_labels(scores[first:stop], spelling, self.alphabet)
             ]
             for spelling, first, stop in best[-1].phrases
+            if self._worst_stretch(relative[first:stop], np.array(spelling, np.uint32)) <= STRETCH_TOLERANCE
         ]
+
+    def _worst_stretch(self, relative: np.ndarray, target: np.ndarray) -> float:
+        """The most that any run of frames costs beyond its labels' tolerance. Good words do not excuse a wrong one."""
+        letter = best_path(relative, target, self.alphabet.blank)
+        costs = -relative[np.arange(len(letter)), np.where(letter < 0, self.alphabet.blank, target[letter])]
+        excess = np.cumsum([0, *(costs - TOLERANCE * ((letter >= 0) & (np.diff(letter, prepend=-1) != 0)))])
+        return float((excess - np.minimum.accumulate(excess)).max())
 
     def _extended(self, reading: Reading, relative: np.ndarray, start: int, stop: int) -> Reading:
         scores, found, frame = relative[start:stop], [], stop - start

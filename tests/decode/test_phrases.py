@@ -35,6 +35,10 @@ def test_only_whole_utterances_of_listed_phrases_are_written(text, words):
     assert heard(text) == words.split()
 
 
+def test_a_long_phrase_with_one_wrong_word_is_not_written():
+    assert heard("please turn on the garden light", ["please turn on the kitchen light"]) == []
+
+
 def test_an_alphabet_with_no_space():
     assert heard("ababc", ["ab", "c"], ["", "a", "b", "c"]) == list("ababc")
 
@@ -46,7 +50,8 @@ def test_words_keep_their_frames():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_search_finds_the_best_of_all_sequences(seed, monkeypatch):
-    monkeypatch.setattr(phrases, "TOLERANCE", 1e9)
+    monkeypatch.setattr(phrases, "TOLERANCE", 1e3)
+    monkeypatch.setattr(phrases, "STRETCH_TOLERANCE", 1e3)
     labels, listed = ["", "a", "b", "c"], ["abb", "ca"]
     scores = 8 * np.random.default_rng(seed).normal(size=(9, 4)).astype(np.float32)
     scores = np.maximum(scores - np.logaddexp.reduce(scores, 1, keepdims=True), -30)
