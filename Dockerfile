@@ -1,12 +1,8 @@
-# BASE is any Debian-based image whose python3 is 3.11 or later. If it has none, Debian's is installed.
-ARG BASE=debian:bookworm-slim
+# BASE is any Debian-based image whose python3 is 3.14, with venv.
+ARG BASE=python:3.14-slim
 
-FROM ${BASE} AS python
-RUN command -v python3 || { apt-get update && apt-get install --yes --no-install-recommends python3 \
-    && apt-get clean && rm -rf /var/lib/apt/lists/*; }
-
-FROM python AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends binutils python3-venv
+FROM ${BASE} AS build
+RUN apt-get update && apt-get install --yes --no-install-recommends binutils
 RUN python3 -m venv /opt/installer && /opt/installer/bin/pip install --upgrade pip
 COPY . /source
 RUN python3 -m venv --without-pip /opt/deepspeech \
@@ -24,7 +20,7 @@ RUN NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/deepspeech/compiled XDG_CACHE_HO
     && chmod -R a+rX /opt/deepspeech/cache && chown -R 65532 /opt/deepspeech/cache
 COPY docker/start.sh /opt/deepspeech/
 
-FROM python
+FROM ${BASE}
 COPY --from=build /opt/deepspeech /opt/deepspeech
 ENV PATH=/opt/deepspeech/bin:$PATH NUMBA_CPU_NAME=generic XDG_CACHE_HOME=/opt/deepspeech/cache
 ENV DEEPSPEECH_HOST=0.0.0.0 DEEPSPEECH_PORT=2700

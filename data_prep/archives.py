@@ -2,14 +2,12 @@
 
 import hashlib
 import http.client
-import shutil
 import tarfile
 import time
 import urllib.error
 import urllib.request
 from http import HTTPStatus
 from pathlib import Path
-from typing import BinaryIO, cast
 
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
@@ -82,17 +80,7 @@ def unpack(archive: Path, folder: Path) -> None:
             with tarfile.open(fileobj=file) as tar:
                 for member in tar:
                     if member.isfile():
-                        _extract(tar, member, folder)
+                        tar.extract(member, folder, set_attrs=False, filter="data")
                     report(file.tell() / archive.stat().st_size)
         except tarfile.TarError as error:
             raise InputError(f"{archive}: it cannot be unpacked safely ({error})") from error
-
-
-def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
-    """Copy the contents alone, with no owner or mode. tarfile's own filters came only with Python 3.11.4."""
-    path = (folder / member.name.lstrip("/")).resolve()
-    if not path.is_relative_to(folder.resolve()):
-        raise tarfile.ExtractError(f"{member.name!r} leads outside the folder")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with cast(BinaryIO, tar.extractfile(member)) as source, path.open("wb") as copy:
-        shutil.copyfileobj(source, copy)

@@ -7,13 +7,11 @@ other files call, delete the `*.nbi` files.
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # With no reference counting, passing arrays to helpers is free. In return, compiled code cannot allocate.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
@@ -37,7 +35,7 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
                 Path(self._cache_file._index_path).unlink()
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     compiled = numba.njit(function, **OPTIONS, **options)
     with suppress(RuntimeError):  # no writable cache folder, as on a read-only file system
@@ -45,7 +43,7 @@ def kernel(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-def helper(function: Function, **options: Any) -> Function:
+def helper[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile a function that only compiled code calls."""
     return cast(Function, numba.njit(function, forceinline=True, **NO_WRAPPERS, **OPTIONS, **options))
 

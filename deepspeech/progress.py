@@ -6,9 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
 
-Item = TypeVar("Item")
 LOG_SECONDS = 10
 log = logging.getLogger(__name__)
 
@@ -47,7 +45,7 @@ def progress_bar(title: str, shown: bool = True) -> Iterator[Callable[..., None]
     yield report
 
 
-def tracked(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
+def tracked[Item](items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
     with progress_bar(title) as report:
         for done, item in enumerate(items, 1):
             yield item

@@ -37,7 +37,7 @@ def synthesize(sentences: Sequence[str], hours: float, folder: Path) -> Iterator
     with progress_bar("Synthesizing") as report:
         for number, prompt in enumerate(prompts(sentences, np.random.default_rng(0))):
             rng, path = np.random.default_rng(number), folder / f"{number // 1000:03}/{number:06}.opus"
-            name = rng.choice(list(VOICES), p=list(VOICES.values()))
+            name = str(rng.choice(list(VOICES), p=list(VOICES.values())))
             if not path.exists():
                 speech = _speak(voices[name], prompt, rng)
                 _write_opus(speech, path, BIT_RATES[number % len(BIT_RATES)])
@@ -72,7 +72,7 @@ def prompts(sentences: Sequence[str], rng: np.random.Generator) -> Iterator[str]
         else:
             carrier = carriers[rng.integers(len(carriers))]
             words = [word if word in kept and rng.random() < 0.75 else next(unheard) for word in carrier]
-        yield " ".join(words) + rng.choice([".", ".", ".", "?", ","])
+        yield " ".join(words) + str(rng.choice([".", ".", ".", "?", ","]))
 
 
 def _open_voice(name: str) -> Any:

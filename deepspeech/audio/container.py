@@ -21,8 +21,6 @@ SPOOL_BYTES = 1 << 24  # of a pipe, held in memory
 FORMATS = "wav,w64,flac,mp3,ogg,matroska,aac,aiff,caf,amr,asf,nistsphere,avi,mpegts,mpeg,au,flv,ac3,eac3,wv,ape,mxf"
 # FFmpeg would search a WAV's first seconds for a compressed stream in disguise, which takes longer than decoding them.
 WAV_OPTIONS = {"max_probe_packets": "1"}
-# Before version 19, which Python 3.11 cannot install, PyAV raises on tags that are not UTF-8.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 SIGNATURES = (b"RIFF", b"RIFX", b"RF64", b"riff", b".snd", b"OggS", b"fLaC", b"ID3", b"\x1aE\xdf\xa3", b"NIST")
 SIGNATURES += (b"FORM", b"caff", b"#!AMR")  # type: ignore[assignment]
@@ -55,7 +53,7 @@ def open_container(file: Window, name: str) -> Any:
             raise InputError(f"{name}: this MP4 file is damaged: its index lists more samples than it could hold")
         options["format_whitelist"] += ",mov"
     try:
-        container = av.open(file.part(0, file.size), "r", forced, container_options=options, **ANY_TAGS)
+        container = av.open(file.part(0, file.size), "r", forced, container_options=options)
     except av.error.PatchWelcomeError as error:
         raise InputError(
             f"{name}: FFmpeg cannot read this variant of the format (such as 32-bit big-endian WAV)"

@@ -36,7 +36,7 @@ def read_live(pipe: Any, rate: int | None) -> tuple[int, Iterator[np.ndarray]]:
 
 
 def _read_header(pipe: Any) -> _Format:
-    """Read up to the first sample. Before Python 3.12, `wave` refuses the extensible header."""
+    """Read up to the first sample. `wave` refuses floats and RF64."""
     form, is_wav = None, pipe.read(12)[8:] == b"WAVE"
     while is_wav and len(chunk := pipe.read(8)) == 8:
         name, size = struct.unpack("<4sI", chunk)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from deepspeech.progress import tracked
 from deepspeech.recognize.pipeline import Recording
 from deepspeech.recognize.recognizer import Recognizer
 
-Result = TypeVar("Result")
 Distortion = Callable[[np.ndarray, int], np.ndarray]  # (samples, the utterance's index) -> samples
 log = logging.getLogger(__name__)
 
@@ -88,7 +87,7 @@ def reference_text(recognizer: Recognizer, utterance: Utterance) -> str:
     return recognizer.alphabet.join(recognizer.normalize(utterance.text).lower().split())
 
 
-def scan_utterances(
+def scan_utterances[Result](
     utterances: Sequence[Utterance],
     run: Callable[[Iterable[Recording]], Iterator[Result | InputError]],
     distort: Distortion | None = None,

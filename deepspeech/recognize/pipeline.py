@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from deepspeech.recognize.segmenter import Piece, find_pieces, longest_piece
 GROUP_SECONDS, GROUP_PIECES = 2400, 1024  # at most, of what a batching back end gets at once to sort by length
 CLEARER = 1.05  # the ratio of evidence by which a channel must beat the mix
 
-Result = TypeVar("Result")
-
 
 class Recording(NamedTuple):
     tracks: Iterable[Iterable[np.ndarray]]  # blocks of the mix, or of each channel
@@ -31,7 +29,7 @@ class Recording(NamedTuple):
         return Recording(reader.tracks(apart), reader, apart)
 
 
-class Step(NamedTuple, Generic[Result]):
+class Step[Result](NamedTuple):
     recording: Recording
     track: int
     position: float  # seconds; in the last step, the duration
@@ -56,7 +54,7 @@ class _Job(NamedTuple):
     rivals: tuple[np.ndarray, ...] = ()  # the same piece from single channels
 
 
-def run_pipeline(
+def run_pipeline[Result](
     acoustic: Acoustic, recordings: Iterable[Recording], finish: Callable[[Emissions], Result], threads: int
 ) -> Iterator[Step[Result] | InputError]:
     """A step for each piece, in order. A recording ends with a last step, or with why it cannot be read."""

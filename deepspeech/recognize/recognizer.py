@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,6 @@ from deepspeech.transcript.stages import Stage, begin_all
 
 OWN_LM, NO_LM = "model", "none"
 RESCORED = 20  # hypotheses
-Result = TypeVar("Result")
 
 
 class Update(NamedTuple):
@@ -208,7 +207,7 @@ class Recognizer:
         pieces, duration = _whole(*self.scan([Recording.of(Reader(source, sample_rate))], lambda emissions: emissions))
         return replace(align_text(pieces, text, self.settings, duration), model=self.name)
 
-    def scan(
+    def scan[Result](
         self, recordings: Iterable[Recording], finish: Callable[[Emissions], Result]
     ) -> Iterator[tuple[list[Result], float] | InputError]:
         """For each recording, what `finish` makes of each of its pieces, and its duration; or why it is unreadable."""
@@ -260,7 +259,7 @@ def _is_same_file(one: Path | None, other: Path | None) -> bool:
         return False
 
 
-def _whole(outcome: Result | InputError) -> Result:
+def _whole[Result](outcome: Result | InputError) -> Result:
     if isinstance(outcome, InputError):
         raise outcome
     return outcome

@@ -16,8 +16,7 @@ def write_archive(path, *members):
     return path
 
 
-def test_plain_files_are_unpacked_by_a_python_with_no_tar_filters(tmp_path, monkeypatch):
-    monkeypatch.delattr(tarfile, "data_filter", raising=False)
+def test_only_plain_files_are_unpacked(tmp_path):
     members = [("up", tarfile.SYMTYPE), ("up/a", tarfile.REGTYPE), ("/b", tarfile.REGTYPE), ("c", tarfile.FIFOTYPE)]
     unpack(write_archive(tmp_path / "a.tar.gz", *members), out := tmp_path / "out")
     assert sorted(path.relative_to(out).as_posix() for path in out.rglob("*")) == ["b", "up", "up/a"]

@@ -42,7 +42,7 @@ def new_model(corpus: Corpus, recipe: Recipe) -> tuple[NeuralModel, Tensor]:
     counts = np.bincount(corpus.tokens, minlength=len(corpus.words))
     ordinary = np.argsort(-counts[len(SPECIAL_WORDS) :], kind="stable") + len(SPECIAL_WORDS)
     common, rare = np.split(ordinary, [min(recipe.words, int((counts[ordinary] > 1).sum()))])
-    counts[UNKNOWN] = max(counts[rare].sum(), 1)
+    counts[UNKNOWN] = max(int(counts[rare].sum()), 1)
     own = np.array([UNKNOWN, END, *common])
     own = own[np.argsort(-counts[own], kind="stable")]
     torch.manual_seed(recipe.seed)
