@@ -19,14 +19,14 @@ RUN_MODEL = "model"  # in a training run's folder
 class Named(NamedTuple):
     path: Path
     purpose: str
-    wer: tuple[float, float] | None = None  # % on valid-clean and Common Voice, from docs/model-card.md
+    wer: tuple[float, float] | None = None  # % on clean audiobooks and Common Voice, from docs/model-card.md
     speed: int | None = None  # times real time on one core, likewise
 
 
 NAMED = {
-    DEFAULT: Named(ASSETS / "heads" / DEFAULT, "The default"),
-    "english-large": Named(ASSETS / "heads/english-large", "The fewest errors"),
-    BUNDLED: Named(BUNDLED_LM.parent, "The fastest; needs no download"),
+    DEFAULT: Named(ASSETS / "heads" / DEFAULT, "The default", (6.1, 21.6), 42),
+    "english-large": Named(ASSETS / "heads/english-large", "The fewest errors", (4.5, 17.5), 12),
+    BUNDLED: Named(BUNDLED_LM.parent, "The fastest; needs no download", speed=138),
     STARTER: Named(ASSETS / "heads" / STARTER, "Where fine-tuning starts"),
 }
 
