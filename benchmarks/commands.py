@@ -3,6 +3,7 @@
 Usage: python benchmarks/commands.py DATA TEXT
 
 DATA is 600 or more English utterances, and TEXT has 3 M words or more. Times for commands include starting them.
+The model is `bundled`, whose network is fast enough to show the cost of all else.
 """
 
 import sys
@@ -31,16 +32,16 @@ SIZES = ((10, 2_000), (600, 150_000))  # utterances, and lines of text
 # {at} is the folder of one size's inputs. Later commands use what earlier ones wrote.
 COMMANDS = {
     "--help": "--help",
-    "transcribe": "transcribe {at}/long.wav",
-    "stream": "stream",
-    "align": "align {at}/long.wav {at}/long.txt",
-    "evaluate": "evaluate {at}/data.jsonl --report {at}/report.html",
-    "tune, on a tenth": "tune {at}/tenth.jsonl --output {at}/tuned",
-    "export": "export --output {at}/int8",
+    "transcribe": "transcribe --model bundled {at}/long.wav",
+    "stream": "stream --model bundled",
+    "align": "align --model bundled {at}/long.wav {at}/long.txt",
+    "evaluate": "evaluate --model bundled {at}/data.jsonl --report {at}/report.html",
+    "tune, on a tenth": "tune --model bundled {at}/tenth.jsonl --output {at}/tuned",
+    "export": "export --model bundled --output {at}/int8",
     "data prepare common_voice": "data prepare common_voice {at}/prepared --source {at}/corpus --part train",
     "data check": "data check {at}/data.jsonl",
     "data split": "data split {at}/data.jsonl --output-dir {at}/sets --ignore-speakers --valid 0.2 --test 0.2",
-    "data label": "data label {at}/long.wav --output {at}/labelled.jsonl --min-confidence 0.3",
+    "data label": "data label --model bundled {at}/long.wav --output {at}/labelled.jsonl --min-confidence 0.3",
     "augment": "augment data.train={at}/data.jsonl out={at}/samples",
     "train, one epoch": "train data.train={at}/data.jsonl out={at}/run trainer.epochs=1",
     "lm build": "lm build {at}/text.txt --output {at}/4.arpa",
@@ -66,7 +67,7 @@ def write_inputs(at: Path, utterances: int, lines: int) -> str:
 
 
 def functions(at: Path) -> dict[str, Callable[[], object]]:
-    recognizer, text = Recognizer(threads=1), (at / "long.txt").read_text()
+    recognizer, text = Recognizer("bundled", threads=1), (at / "long.txt").read_text()
     recognizer.warm_up()
     rows = read_data(at / "data.jsonl")
     samples, labels = audio.read(at / "long.wav"), recognizer.settings.labels
@@ -89,7 +90,7 @@ def functions(at: Path) -> dict[str, Callable[[], object]]:
         stream.hypotheses()
 
     return {
-        "Recognizer()": Recognizer,
+        "Recognizer()": partial(Recognizer, "bundled"),
         "Recognizer.transcribe": partial(recognizer.transcribe, samples),
         "Recognizer.segments, the first": lambda: next(recognizer.segments(samples)),
         "Recognizer.transcribe_many": lambda: list(recognizer.transcribe_many(x.audio for x in rows)),
@@ -121,7 +122,7 @@ def timed(function: Callable[[], object]) -> str:
 
 
 def served(at: Path) -> str:
-    with serving(cores=1) as (address, pid), (at / "long.wav").open("rb") as file:
+    with serving("--model", "bundled", cores=1) as (address, pid), (at / "long.wav").open("rb") as file:
         started = time.perf_counter()
         OpenAI(base_url=f"http://{address}/v1", api_key="unused").audio.transcriptions.create(model="any", file=file)
         return f"{time.perf_counter() - started:.2f} s, {peak_megabytes(pid):,.0f} MB"

@@ -24,9 +24,9 @@ class Named(NamedTuple):
 
 
 NAMED = {
-    DEFAULT: Named(ASSETS / "heads" / DEFAULT, "The default", (6.1, 21.6), 42),
-    "english-large": Named(ASSETS / "heads/english-large", "The fewest errors", (4.5, 17.5), 12),
-    BUNDLED: Named(BUNDLED_LM.parent, "The fastest; needs no download", speed=138),
+    DEFAULT: Named(ASSETS / "heads" / DEFAULT, "The default", (6.1, 20.4), 47),
+    "english-large": Named(ASSETS / "heads/english-large", "The fewest errors", (4.5, 17.4), 13),
+    BUNDLED: Named(BUNDLED_LM.parent, "The fastest; needs no download", speed=158),
     STARTER: Named(ASSETS / "heads" / STARTER, "Where fine-tuning starts"),
 }
 
