@@ -16,6 +16,7 @@ from statistics import median
 import av
 import numpy as np
 import soundfile
+import soxr
 from common import describe_machine, fastest, measured, peak_megabytes, print_header, print_row, serving
 from openai import OpenAI
 from peers import open_system
@@ -26,7 +27,7 @@ from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
 
 FILES, PEER_SHARE, CODED_SECONDS = 400, 16, 600
-CODECS = {"mp3": "mp3", "m4a": "aac"}
+CODED_RATE = 44_100
 
 
 def write_inputs(data: Path, folder: Path) -> None:
@@ -37,14 +38,13 @@ def write_inputs(data: Path, folder: Path) -> None:
     joined = np.concatenate(clips)
     soundfile.write(folder / "long.wav", joined, SAMPLE_RATE)
     soundfile.write(folder / "short.wav", joined[: 5 * SAMPLE_RATE], SAMPLE_RATE)
-    for suffix, codec in CODECS.items():
-        with av.open(str(folder / f"long.{suffix}"), "w") as file:
-            stream = file.add_stream(codec, 44100, layout="stereo")
-            for block in np.array_split(joined[: CODED_SECONDS * SAMPLE_RATE], 100):
-                frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
-                frame.sample_rate = SAMPLE_RATE
-                file.mux(stream.encode(frame))
-            file.mux(stream.encode(None))
+    stereo = np.tile(soxr.resample(joined[: CODED_SECONDS * SAMPLE_RATE], SAMPLE_RATE, CODED_RATE), (2, 1))
+    soundfile.write(folder / "long.mp3", stereo.T, CODED_RATE)
+    with av.open(str(folder / "long.m4a"), "w") as file:
+        stream = file.add_stream("aac", CODED_RATE, layout="stereo")
+        frame = av.AudioFrame.from_ndarray(stereo, format="fltp", layout="stereo")
+        frame.sample_rate = CODED_RATE
+        file.mux(stream.encode(frame) + stream.encode(None))
 
 
 def peer_speeds(name: str, many: list[Path], long: Path) -> dict[bool, float]:
@@ -95,7 +95,7 @@ def main() -> None:
         print(f"{arguments.peer}: {peers[True]:.1f}x on short files, {peers[False]:.1f}x on a long one\n")
         print_header("Input", "Through", "One core", f"Over {arguments.peer}", "Two cores", "Peak MB")
         jobs = [(paths, way) for paths in (many, [long]) for way in ("Command", "Python", "HTTP")]
-        for paths, way in [*jobs, *(([folder / f"long.{suffix}"], "Command") for suffix in CODECS)]:
+        for paths, way in [*jobs, *(([folder / f"long.{suffix}"], "Command") for suffix in ("mp3", "m4a"))]:
             seconds = sum(map(audio.stated_seconds, paths))
             (one, _), (two, peak) = (timed(way, paths, model, cores) for cores in (1, 2))
             title = f"{len(paths):,} {paths[0].suffix[1:].upper()}, {seconds / 60:.0f} min"

@@ -18,7 +18,7 @@ from deepspeech.recognize.emissions import Emissions
 from deepspeech.recognize.segmenter import SHORTEST, TICK, Piece, sounding, without_padding
 from deepspeech.transcript import Segment
 
-DRAFT_SHARE = 0.1  # of real time; a large network runs less often than each HOP if it would take more
+DRAFT_SHARE = 0.1  # of real time; with a large network, the draft runs less often than each HOP if it would take more
 # Seconds
 HOP = 0.2  # of new audio before the window runs again
 WINDOW, REDONE = 3.0, 0.8  # its length, and how much of the earlier output it replaces
@@ -115,7 +115,7 @@ class Stream:
         if any(True for _ in sounding(samples)):
             started = time.perf_counter()
             log_probs = self._draft.acoustic(samples)[: len(outputs)]
-            if self._draft.acoustic.settings.is_pretrained:
+            if self._final.acoustic.settings.is_pretrained:
                 self._hop = min(max((time.perf_counter() - started) / DRAFT_SHARE, HOP), CATCH_UP)
             outputs[: len(log_probs)] = log_probs
         seam = max(self._run_until - self._frames(REDONE), self._open_from)
