@@ -128,6 +128,7 @@ def test_an_english_stream_drafts_with_the_bundled_model(tandem, speech):
     recognizer, lengths = Recognizer(tandem), []
     acoustic = recognizer.backend
     recognizer.backend = lambda samples: lengths.append(len(samples)) or acoustic(samples)
+    recognizer.backend.settings = acoustic.settings
     stream = recognizer.stream()
     stream.feed(pcm(speech[:40_000]))
     assert (stream.partial.startswith("the old man"), lengths) == (True, [])
