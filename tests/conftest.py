@@ -131,4 +131,4 @@ def tandem(tmp_path_factory, small_run, whisper):
 @pytest.fixture
 def no_export(monkeypatch):
     """For tests that read the checkpoint: exporting a graph takes seconds."""
-    monkeypatch.setattr("deepspeech.model.export.export_graph", lambda *arguments: b"")
+    monkeypatch.setattr("deepspeech.model.graph.export_graph", lambda *arguments: b"")

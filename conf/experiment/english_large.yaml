@@ -1,10 +1,11 @@
 # @package _global_
-# The recipe of english-large: the default model's blocks, moved to a larger encoder.
-defaults: [english, _self_]
+# The recipe of english-large, for a GPU.
+defaults:
+  - override /data: english
+  - override /model: tandem
+  - override /augment: world
 out: runs/english-large
-init: english
-data:
-  train: ${.root}/sample.jsonl
-model: {encoder: openai/whisper-small.en}
+model: {encoder: openai/whisper-small.en, adapters: 16}
 optimizer: {lr: 1.5e-3}
-trainer: {minutes: 24, batch_seconds: 100}
+trainer: {steps: 6000, batch_seconds: 240, validations: 10, average: 2}
+lm: {file: bundled, blank_penalty: 1.5}

@@ -12,6 +12,7 @@ from deepspeech.lm.corpus import Corpus, read_chunks, tokenize
 from deepspeech.lm.formats import from_arrays
 from deepspeech.lm.ngrams import SPECIAL_WORDS, START, Level, Ngrams, vocabulary
 from deepspeech.text import ENGLISH, normalize, normalize_lines
+from deepspeech.text.english import MONTHS
 
 ORDER = 4
 BOOK_CHARACTERS = 500_000  # from each book
@@ -22,7 +23,6 @@ SHARED = 8  # a sentence that has this many tokens in a row of a held-out one is
 WORD = re.compile(r"(?!.*(.)\1\1)[a-z]+('[a-z]+)?")
 SENTENCE_END = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bDr)(?<!\bSt)(?<!\b[A-Z])[.!?]+[\"')]* +")
 DIGITS = ["zero", "oh", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
-MONTHS = "January February March April May June July August September October November December"
 
 
 def build_language_model(books: Sequence[Path], modern: Sequence[Path], held_out: Sequence[str]) -> Ngrams:
@@ -83,7 +83,7 @@ def _dictation(words: Sequence[str], count: int) -> Iterator[str]:
         elif kind < 0.9:
             yield number(int(rng.integers(2, 6)))
         else:
-            yield f"{rng.choice(MONTHS.split())} {ordinal(int(rng.integers(1, 32)))}, {rng.integers(1920, 2040)}"
+            yield f"{rng.choice(MONTHS)} {ordinal(int(rng.integers(1, 32)))}, {rng.integers(1920, 2040)}"
 
 
 def _without(corpus: Corpus, held_out: Iterable[str]) -> Corpus:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from deepspeech.acoustic.hub_backend import HubAcoustic
 from deepspeech.errors import InputError, first_line
 from deepspeech.folder.int8 import Weights
-from deepspeech.model.graph import export_graph
+from deepspeech.model.graph import audio_graph
 
 
 class _OneClip(nn.Module):
@@ -27,7 +27,7 @@ def trace(acoustic: HubAcoustic) -> tuple[Weights, bytes]:
     if not isinstance(acoustic.extractor, transformers.Wav2Vec2FeatureExtractor):
         raise InputError(f"{name}: only models that take raw samples, as wav2vec 2.0 and HuBERT do, can be exported")
     try:
-        graph = export_graph(_OneClip(acoustic))
+        graph = audio_graph(_OneClip(acoustic))
     except torch.onnx.OnnxExporterError as error:
         raise InputError(f"{name}: PyTorch cannot export this network ({first_line(error)})") from error
     weights = acoustic.module.state_dict()

@@ -20,10 +20,12 @@ class Babble(Transform):
         if len(voices) < 2:
             return
         speech = clips.take(rows)
-        crowds, size = torch.zeros_like(speech), speech.shape[1]
-        for crowd, row in zip(crowds, rows, strict=True):
-            for talker in rng.choice(voices[voices != row], rng.integers(min(self.talkers), max(self.talkers) + 1)):
-                shift = int(rng.integers(size))  # the talker starts here, and wraps around
-                crowd[shift:] += clips.x[talker, : size - shift]
-                crowd[:shift] += clips.x[talker, size - shift :]
+        size = speech.shape[1]
+        counts = rng.integers(min(self.talkers), max(self.talkers) + 1, len(rows))
+        listeners = np.repeat(np.arange(len(rows)), counts)
+        others = (np.searchsorted(voices, rows)[listeners] + rng.integers(1, len(voices), len(listeners))) % len(voices)
+        # Each talker starts anywhere, and wraps around.
+        starts = 2 * size * voices[others] + rng.integers(size, size=len(others))
+        talkers = clips.x.repeat(1, 2).flatten().unfold(0, size, 1).index_select(0, clips.tensor(starts))
+        crowds = torch.zeros_like(speech).index_add_(0, clips.tensor(listeners), talkers)
         clips.put(rows, mix(clips, rows, speech, crowds, between(self.snr, rng, len(rows))))

@@ -138,17 +138,7 @@ class ModelFolder:
         return self.encoder.converted(self.settings.encoder["int8"], adapters_in(weights))
 
     def weights(self, file: str = WEIGHTS) -> dict[str, np.ndarray]:
-        """In int8 where they are stored so, and else in float32."""
-        with naming_errors(self.path / file):
-            data = (self.path / file).read_bytes()
-        try:
-            stored = safetensors.numpy.load(data)
-        except (safetensors.SafetensorError, KeyError, TypeError) as error:
-            raise InputError(f"{self.path / file}: the file is cut short or damaged") from error
-        weights = {name: x if x.dtype == np.int8 else x.astype(np.float32, copy=False) for name, x in stored.items()}
-        if not all(np.isfinite(array).all() for array in weights.values()):
-            raise InputError(f"{self.path / file}: the weights include NaN or infinity")
-        return weights
+        return read_weights(self.path / file)
 
     def with_lm(self, lm: Path, alpha: float | None, beta: float | None) -> "ModelFolder":
         """Store a language model and its weights. A file from elsewhere is copied in, and replaces none."""
@@ -159,6 +149,20 @@ class ModelFolder:
             with naming_errors(lm), lm.open("rb") as source, replacing(self.path / name) as copy:
                 shutil.copyfileobj(source, copy)
         return write_settings(self.path, replace(self.settings, lm=name, alpha=alpha, beta=beta))
+
+
+def read_weights(path: Path) -> dict[str, np.ndarray]:
+    """In int8 where they are stored so, and else in float32."""
+    with naming_errors(path):
+        data = path.read_bytes()
+    try:
+        stored = safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: the file is cut short or damaged") from error
+    weights = {name: x if x.dtype == np.int8 else x.astype(np.float32, copy=False) for name, x in stored.items()}
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError(f"{path}: the weights include NaN or infinity")
+    return weights
 
 
 def named_folder(name: str) -> ModelFolder:

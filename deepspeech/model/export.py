@@ -11,7 +11,7 @@ from deepspeech.folder import EXPORTED, ModelFolder, Settings, write_folder
 from deepspeech.folder.encoders import PREFIX, adapters_in, digest
 from deepspeech.folder.int8 import Weights, dequantized, quantized, rounded
 from deepspeech.model import build_network
-from deepspeech.model.graph import EncoderOnly, OneClip, export_graph
+from deepspeech.model.graph import EncoderOnly, OneClip
 from deepspeech.model.network import Network
 
 
@@ -39,7 +39,7 @@ def save_network(network: Network, settings: Settings, path: Path, dtype: torch.
     network = copy.deepcopy(network).cpu().eval()
     weights = {name: tensor.to(dtype).contiguous().numpy() for name, tensor in network.state_dict().items()}
     if (encoder := network.front_end.pretrained) is None:
-        return write_folder(path, settings, weights, export_graph(OneClip(network)))
+        return write_folder(path, settings, weights, OneClip(network).graph())
     weights, graph = _int8_graph(OneClip(network), weights)
     for name, matrix in adapters_in(weights).items():
         weights |= rounded(name, matrix)
@@ -52,12 +52,12 @@ def encoder_graph(network: Network) -> tuple[bytes, Weights]:
     network = copy.deepcopy(network).cpu()
     front_end, adapters = network.front_end, adapters_in({k: x.numpy() for k, x in network.state_dict().items()})
     assert front_end.pretrained
-    _, graph = _int8_graph(EncoderOnly(network), {}, len(front_end.hertz))
+    _, graph = _int8_graph(EncoderOnly(network), {})
     return graph, front_end.pretrained.converted(front_end.int8, adapters)
 
 
-def _int8_graph(clip: OneClip, weights: Weights, bins: int | None = None) -> tuple[Weights, bytes]:
+def _int8_graph(clip: OneClip, weights: Weights) -> tuple[Weights, bytes]:
     front_end = clip.network.front_end
     outside = [PREFIX + name for name, _ in front_end.named_buffers() if name.endswith((".weight", ".bias"))]
-    graph = export_graph(clip, outside, bins)
+    graph = clip.graph(outside)
     return quantized(weights, graph, [name for name in outside if name.endswith(front_end.int8)])

@@ -25,12 +25,18 @@ class OneClip(nn.Module):
         super().__init__()
         self.network = network
 
+    def graph(self, outside: Iterable[str] = ()) -> bytes:
+        return audio_graph(self, outside)
+
     def forward(self, samples: Tensor) -> Tensor:
         states, lengths = self.network.front_end(samples[None], torch.full((1,), samples.shape[0], dtype=torch.int64))
         return self.network.body(self.network.front(states, lengths), _traced_recurrence)[0].log_softmax(-1)
 
 
 class EncoderOnly(OneClip):
+    def graph(self, outside: Iterable[str] = ()) -> bytes:
+        return export_graph(self, torch.zeros(103, len(self.network.front_end.hertz)), "features", "states", outside)
+
     def forward(self, features: Tensor) -> Tensor:
         return self.network.front_end.encode(features[None], torch.full((1,), features.shape[0], dtype=torch.int64))[0][
             0
@@ -48,8 +54,12 @@ def _traced_recurrence(x: Tensor, weights: Tensor) -> Tensor:
     return turned(states[:, :, 0])[None]
 
 
-def export_graph(clip: nn.Module, outside: Iterable[str] = (), bins: int | None = None) -> bytes:
-    """A graph from `samples` to `log_probs`, or with `bins`, from `features` to `states`.
+def audio_graph(clip: nn.Module, outside: Iterable[str] = ()) -> bytes:
+    return export_graph(clip, torch.zeros(SAMPLE_RATE + 3 * HOP + 1), "samples", "log_probs", outside)
+
+
+def export_graph(clip: nn.Module, example: Tensor, source: str, result: str, outside: Iterable[str] = ()) -> bytes:
+    """A graph from the input `source`, which is like `example` but of any length, to the output `result`.
 
     It only names its weights, which are those of `clip.network` and its buffers named in `outside`.
     """
@@ -58,9 +68,9 @@ def export_graph(clip: nn.Module, outside: Iterable[str] = (), bins: int | None 
     with _quiet():
         program = torch.onnx.export(
             clip.eval(),
-            (torch.zeros(103, bins) if bins else torch.zeros(SAMPLE_RATE + 3 * HOP + 1),),
-            input_names=["features" if bins else "samples"],
-            output_names=["states" if bins else "log_probs"],
+            (example,),
+            input_names=[source],
+            output_names=[result],
             dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
             opset_version=OPSET,
             optimize=False,  # it would fold the weights into new constants

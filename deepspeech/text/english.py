@@ -37,9 +37,10 @@ MAX_DIGITS = 6  # a longer run with no commas is a telephone or account number
 # Four digits are a year, unless the words around them make them a count.
 YEARS, RECENT_YEARS = range(1100, 2100), range(1900, 2040)
 CONTEXT = 40  # characters on each side
+MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october"]
+MONTHS += ["november", "december"]
 BEFORE_YEAR = re.compile(
-    r"\b(in|since|during|year|circa|early|late|mid|fiscal|january|february|march|april|may|june|july|august"
-    r"|september|october|november|december)[ -]([0-9]{1,2}(st|nd|rd|th)?,? )?$"
+    rf"\b(in|since|during|year|circa|early|late|mid|fiscal|{'|'.join(MONTHS)})[ -]([0-9]{{1,2}}(st|nd|rd|th)?,? )?$"
 )
 BEFORE_RECENT_YEAR = re.compile(r"(\b(the|our|their|its|his|her|my|your|by|until|before|after|for)|['’]s) $")
 FUNCTION_WORD = (

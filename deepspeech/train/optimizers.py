@@ -9,10 +9,10 @@ from torch import Tensor, nn
 
 from deepspeech.folder.encoders import ADAPTER
 from deepspeech.kernels.devices import has_fast_bfloat16
-from deepspeech.model.network import Network
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al., 2024
 NEWTON_SCHULZ_STEPS = 5
+ENDS = ("embedding", "head")  # layers that are not hidden
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Recipe:
     lr: float = 1e-3
     warmup_steps: int = 60
 
-    def build(self, network: Network) -> list[torch.optim.Optimizer]:
+    def build(self, network: nn.Module) -> list[torch.optim.Optimizer]:
         """Optimizers whose groups may have a `scale` for the learning rate."""
         raise NotImplementedError
 
@@ -38,7 +38,7 @@ class Nesterov(Recipe):
     momentum: float = 0.99
     anneal: float = 0.97
 
-    def build(self, network: Network) -> list[torch.optim.Optimizer]:
+    def build(self, network: nn.Module) -> list[torch.optim.Optimizer]:
         return [torch.optim.SGD(_trained(network).values(), self.lr, self.momentum, nesterov=True, fused=True)]
 
     def decay(self, progress: float, epoch: int) -> float:
@@ -52,7 +52,7 @@ class AdamW(Recipe):
     adapter_scale: float = 0.5  # likewise, for a pretrained encoder's adapters
     cooldown: float = 0.7  # the last share of the run, over which the learning rate falls linearly to zero
 
-    def build(self, network: Network) -> list[torch.optim.Optimizer]:
+    def build(self, network: nn.Module) -> list[torch.optim.Optimizer]:
         return [self._adamw(_trained(network))]
 
     def decay(self, progress: float, epoch: int) -> float:
@@ -75,9 +75,9 @@ class Muon(AdamW):
 
     momentum: float = 0.95
 
-    def build(self, network: Network) -> list[torch.optim.Optimizer]:
+    def build(self, network: nn.Module) -> list[torch.optim.Optimizer]:
         rest = _trained(network)
-        hidden = [name for name, p in rest.items() if p.dim() > 1 and p.shape[1] > 1 and not name.startswith("head")]
+        hidden = [name for name, p in rest.items() if p.dim() > 1 and p.shape[1] > 1 and not name.startswith(ENDS)]
         matrices = {name: rest.pop(name) for name in hidden}
         optimizers = (
             [BatchedMuon(self._groups(matrices), {"lr": self.lr, "momentum": self.momentum})] if matrices else []
@@ -88,7 +88,14 @@ class Muon(AdamW):
 OPTIMIZERS: dict[str, type[Recipe]] = {"muon": Muon, "adamw": AdamW, "nesterov": Nesterov}
 
 
-def _trained(network: Network) -> dict[str, nn.Parameter]:
+def update(optimizers: list[torch.optim.Optimizer], learning_rate: float) -> None:
+    for optimizer in optimizers:
+        for group in optimizer.param_groups:
+            group["lr"] = learning_rate * group.get("scale", 1.0)
+        optimizer.step()
+
+
+def _trained(network: nn.Module) -> dict[str, nn.Parameter]:
     return {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
 
 

@@ -15,7 +15,7 @@ from deepspeech.train.config import Trainer
 from deepspeech.train.graphs import Graphed
 from deepspeech.train.losses import CTC, Loss
 from deepspeech.train.objective import Objective
-from deepspeech.train.optimizers import Recipe
+from deepspeech.train.optimizers import Recipe, update
 from deepspeech.train.parallel.world import World
 
 
@@ -72,8 +72,5 @@ class Step:
             return losses, math.nan
         if norm > self._clip_norm:
             torch._foreach_mul_(grads, self._clip_norm / norm)
-        for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = learning_rate * group.get("scale", 1.0)
-            optimizer.step()
+        update(self.optimizers, learning_rate)
         return losses, norm

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from deepspeech import Recognizer
+from deepspeech.audio import read
 from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.model import build_network
 from deepspeech.train.config import Trainer
@@ -20,6 +21,19 @@ def random_batch(bins):
 
 def test_cuda_transcribes_like_the_cpu(recognizer):
     assert Recognizer("bundled", device="cuda").transcribe(EXAMPLE).text == recognizer.transcribe(EXAMPLE).text
+
+
+def test_cuda_batches_shrink_to_the_free_memory():
+    backend, clips = Recognizer("bundled", device="cuda").backend, [read(EXAMPLE)] * 200
+    expected = backend(clips[0])
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 1e8) / torch.cuda.mem_get_info()[1])
+    try:
+        outputs = backend.many(clips)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.cuda.memory_stats()["num_ooms"] > 0
+    assert [x.argmax(1).tolist() for x in outputs] == [expected.argmax(1).tolist()] * 200
 
 
 def test_the_cuda_loss_never_waits_for_the_host():

@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import batched
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from deepspeech.acoustic import Batching
 from deepspeech.acoustic.opening import open_model
 from deepspeech.data.sounds import FULL_SCALE
 from deepspeech.errors import InputError
@@ -45,31 +47,39 @@ class SoftTargets:
         def key(i: int) -> bytes:
             return hashlib.blake2b(samples(i).data, digest_size=16, key=identity.digest()).digest()
 
-        def output(i: int) -> bytes:
-            return bytes((np.exp(acoustic(samples(i) / np.float32(FULL_SCALE))) @ merging).astype("<f2").data)
+        def outputs(rows: Sequence[int]) -> list[tuple[bytes, bytes]]:
+            clips = [samples(i) / np.float32(FULL_SCALE) for i in rows]
+            emissions = acoustic.many(clips) if isinstance(acoustic, Batching) else map(acoustic, clips)
+            probs = ((np.exp(log_probs) @ merging).astype("<f2").tobytes() for log_probs in emissions)
+            return [(self._keys[i], data) for i, data in zip(rows, probs, strict=True)]
 
         self._path, self._labels, self._device = corpus.cache.folder / NAME, len(labels), device
         lengths = corpus.samples
         self._keys = list(ordered_map(key, range(len(lengths)), available_cores()))
         with filling(self._path, f"{NAME}.lock", SCHEMA) as store:
             stored = {row[0] for row in store.execute("SELECT key FROM outputs")}
-            missing = [i for i, name in enumerate(self._keys) if name not in stored]
-            outputs = ordered_map(output, missing, available_cores() if acoustic.one_core else 1)
-            for done, probs in enumerate(tracked(outputs, len(missing), "Running the teacher")):
-                store.execute("REPLACE INTO outputs VALUES (?, ?)", [self._keys[missing[done]], probs])
-                if done % COMMIT_EVERY == 0:
-                    store.commit()
+            missing = [i for i in np.argsort(lengths).tolist() if self._keys[i] not in stored]
+            jobs = list(batched(missing, COMMIT_EVERY))
+            done = ordered_map(outputs, jobs, available_cores() if acoustic.one_core else 1)
+            for rows in tracked(done, len(jobs), "Running the teacher"):
+                store.executemany("REPLACE INTO outputs VALUES (?, ?)", rows)
+                store.commit()
 
     def batch(self, indices: Sequence[int], frames: Sequence[int], size: int) -> Tensor:
         """[batch, size, labels] probabilities, each clip retimed to its `frames`, and zero past them."""
-        targets = torch.zeros(len(frames), size, self._labels)
         with reading(self._path) as store:
-            for row, i, length in zip(targets, indices, frames, strict=False):
-                (data,) = store.execute("SELECT probs FROM outputs WHERE key = ?", [self._keys[i]]).fetchone()
-                probs = torch.from_numpy(np.frombuffer(data, "<f2").reshape(-1, self._labels).astype(np.float32))
-                if length:
-                    row[:length] = torch.nn.functional.interpolate(probs.T[None], length, mode="linear")[0].T
-        return targets.to(self._device, non_blocking=True)
+            query = "SELECT probs FROM outputs WHERE key = ?"
+            stored = [store.execute(query, [self._keys[i]]).fetchone()[0] for i in indices]
+        if not stored:
+            return torch.zeros(len(frames), size, self._labels, device=self._device)
+        probs = torch.frombuffer(bytearray().join(stored), dtype=torch.float16).view(-1, self._labels)
+        own, wanted = np.array([[len(data) // (2 * self._labels)] for data in stored]), np.array(frames)[:, None]
+        places = ((np.arange(size) + 0.5) * own / np.maximum(wanted, 1) - 0.5).clip(0, own - 1)
+        before, first = places.astype(np.int64), own.cumsum(0) - own
+        parts = (first + before, first + np.minimum(before + 1, own - 1), places - before, np.arange(size) < wanted)
+        earlier, later, share, inside = (torch.from_numpy(x).to(self._device, non_blocking=True) for x in parts)
+        probs = probs.to(self._device, non_blocking=True).float()
+        return probs[earlier].lerp_(probs[later], share.float()[..., None]) * inside[..., None]
 
 
 def divergence(log_probs: Tensor, targets: Tensor, frames: Tensor) -> Tensor:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from deepspeech.acoustic.onnx_backend import open_session
 from deepspeech.folder.encoders import digest
+from deepspeech.folder.runtime import open_session
 from deepspeech.model.export import encoder_graph
 from deepspeech.model.network import Network
 from deepspeech.parallel import ordered_map
