@@ -27,7 +27,7 @@ def main() -> None:
     print_header("Model", "Device", "WER, %", "Speed on files", "Speed on them joined, in memory")
     for model in arguments.models:
         for device in ("cuda", "cpu"):
-            recognizer = Recognizer(model, device=device)
+            recognizer = Recognizer(model, device=device, spoken=True)
             recognizer.transcribe(joined[: 120 * SAMPLE_RATE])
             started = time.perf_counter()
             results = list(recognizer.transcribe_many([row.audio for row in rows]))

@@ -75,7 +75,7 @@ def main() -> None:
     rows, systems = read_data(arguments.test)[:: arguments.every], {}
     rules, clips = Rules(language_of(rows, "auto")), list(map(ClipReader().read, rows))
     for name in arguments.model:
-        recognizer = Recognizer(name, None, beam=1)
+        recognizer = Recognizer(name, None, beam=1, spoken=True)
         systems[name] = lambda samples, recognizer=recognizer: recognizer.transcribe(samples).text
     if arguments.train:
         systems["Fully fine-tuned"] = fine_tuned(

@@ -23,7 +23,7 @@ parser.add_argument("noise", type=Path)
 parser.add_argument("--model", default="english")
 parser.add_argument("--every", type=int, default=1, help="Stream only the first 1/N of the joined audio.")
 arguments = parser.parse_args()
-recognizer, rows = Recognizer(arguments.model, "bundled"), read_data(arguments.data)
+recognizer, rows = Recognizer(arguments.model, "bundled", spoken=True), read_data(arguments.data)
 clips, texts = list(map(ClipReader().read, rows)), [recognizer.normalize(row.text) for row in rows]
 
 

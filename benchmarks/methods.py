@@ -36,7 +36,9 @@ def trained(name: str, *options: str) -> str:
 
 
 def report(title: str, *models: str, searched: bool = False, jitter: bool = False) -> None:
-    recognizer = Recognizer(models, jitter=jitter, threads=1, **({} if searched else {"lm": None, "beam": 1}))
+    recognizer = Recognizer(
+        models, spoken=True, jitter=jitter, threads=1, **({} if searched else {"lm": None, "beam": 1})
+    )
     figures = evaluate(recognizer, read_data(Path(test))).summary
     millions = sum(array.size for model in models for array in ModelFolder.open(model).weights().values()) / 1e6
     print_row(title, f"{millions:.2f}", f"{100 * figures['wer']:.1f}", f"{100 * figures['cer']:.1f}")

@@ -56,6 +56,7 @@ def faster_whisper(size: str, batched: bool = False, language: str = "en", threa
 
 
 def ours(model: str) -> Peer:
+    """With punctuation, capitals and numerals, as users get it."""
     recognizer = Recognizer(model, threads=1)
     return lambda samples: recognizer.transcribe(samples).text
 

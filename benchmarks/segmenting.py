@@ -32,7 +32,7 @@ parser.add_argument("--join", type=int, default=2)
 parser.add_argument("--pause", type=float, default=3.0, help="Seconds.")
 parser.add_argument("--longest", type=float, default=LONGEST_SECONDS, help="The longest piece.")
 arguments = parser.parse_args()
-recognizer, rows, reader = Recognizer(arguments.model, "bundled"), read_data(arguments.data), ClipReader()
+recognizer, rows, reader = Recognizer(arguments.model, "bundled", spoken=True), read_data(arguments.data), ClipReader()
 noises = [noise for noise in map(audio.read, audio.find_recordings(arguments.noise)) if noise.any()]
 rng, pause = np.random.default_rng(0), round(arguments.pause * SAMPLE_RATE)
 

@@ -22,7 +22,12 @@ parser.add_argument("--model", default="english")
 parser.add_argument("--aligner", default="bundled")
 parser.add_argument("--every", type=int, default=1)
 arguments = parser.parse_args()
-model, aligner, reader, shifts = Recognizer(arguments.model), Recognizer(arguments.aligner), ClipReader(), []
+model, aligner, reader, shifts = (
+    Recognizer(arguments.model, spoken=True),
+    Recognizer(arguments.aligner, spoken=True),
+    ClipReader(),
+    [],
+)
 for row in read_data(arguments.data)[:: arguments.every]:
     found, known = model.transcribe(clip := reader.read(row)).words, aligner.align(clip, row.text).words
     for i, j, size in Levenshtein.opcodes(*([word.text for word in x] for x in (found, known))).as_matching_blocks():

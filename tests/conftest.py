@@ -10,6 +10,7 @@ from deepspeech.cli import main
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
 from deepspeech.lm.corpus import tokenize
+from deepspeech.recognize.writing import packaged_tagger
 from tests.helpers import DEMO_VALID, EXAMPLE, SENTENCES, TINY, write_manifest, write_wav
 
 if not torch.cuda.is_available():
@@ -28,6 +29,19 @@ def no_hub(tmp_path_factory):
             patch.setattr(f"huggingface_hub.constants.{name}", value)
         patch.setattr("deepspeech.acoustic.opening.DEFAULT", "bundled")
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def words_only():
+    """Most tests are about the words, so in this process English has no tagger unless a test asks for `written`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("deepspeech.recognize.writing.packaged_tagger", lambda: None)
+        yield
+
+
+@pytest.fixture
+def written(monkeypatch):
+    monkeypatch.setattr("deepspeech.recognize.writing.packaged_tagger", packaged_tagger)
 
 
 class Result(NamedTuple):
@@ -61,7 +75,7 @@ def refuses(run):
 
 @pytest.fixture(scope="session")
 def recognizer():
-    return Recognizer("bundled")
+    return Recognizer("bundled", spoken=True)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import typer
 
-from deepspeech.cli import align, data, evaluate, export, lm, models, serve, stream, train, transcribe, tune
+from deepspeech.cli import align, data, evaluate, export, lm, models, punctuate, serve, stream, train, transcribe, tune
 from deepspeech.cli.options import group
 from deepspeech.errors import InputError
 
@@ -25,6 +25,7 @@ app.command(context_settings=HYDRA_ARGUMENTS)(train.augment)
 app.command()(align.align)
 app.command()(tune.tune)
 app.command()(export.export)
+app.add_typer(punctuate.app, name="punctuate")
 app.add_typer(models.app, name="models")
 app.add_typer(lm.app, name="lm")
 app.add_typer(data.app, name="data")

@@ -9,7 +9,7 @@ from deepspeech.cli.options import Data, OpenRecognizer, require_suffix, with_re
 from deepspeech.errors import InputError
 
 
-@with_recognizer()
+@with_recognizer(spoken=True)
 def evaluate(
     open_recognizer: OpenRecognizer,
     data: Data,

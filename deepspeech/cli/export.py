@@ -6,7 +6,7 @@ from typer import Option
 from deepspeech.cli.options import OpenRecognizer, with_recognizer
 
 
-@with_recognizer("model", "language", "lm", "alpha", "beta")
+@with_recognizer("model", "language", "lm", "alpha", "beta", spoken=True)
 def export(
     open_recognizer: OpenRecognizer,
     output: Annotated[Path, Option(help="The new model folder.")],

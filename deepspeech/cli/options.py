@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,10 +14,14 @@ from deepspeech.errors import InputError
 
 if TYPE_CHECKING:
     from deepspeech.recognize import Recognizer
+    from deepspeech.transcript import Transcript
 
 Data = Annotated[list[Path], Argument(help="Manifests, tables or folders of transcribed speech.", metavar="DATA...")]
 Language = Annotated[str, Option(help="The text's language code. In en, numbers are spelled out.")]
-Format = Annotated[str, Option("--format", help="txt, json, srt, vtt or tsv.")]
+Format = Annotated[str, Option("--format", help="txt, json, tsv, srt, vtt, ass or ttml.")]
+LineLength = Annotated[int | None, Option(help="Characters in a line of subtitles. [default: 42]")]
+LineCount = Annotated[int | None, Option("--lines", help="Lines in a subtitle. [default: 2]")]
+ReadingSpeed = Annotated[float | None, Option(help="Characters a second that subtitles allow for. [default: 17]")]
 OpenRecognizer = Callable[..., "Recognizer"]  # its keywords overrule the options
 
 
@@ -41,6 +45,7 @@ def _recognizer_options(
     hotwords: Annotated[list[str] | None, Option("--hotword", help="A word or phrase to favour. Repeatable.")] = None,
     hotword_boost: Annotated[float | None, Option(help="From 0 to 10, for each letter. [default: 1]")] = None,
     phrases: Annotated[Path | None, Option(help="A file with a phrase on each line. Only those are written.")] = None,
+    spoken: Annotated[bool | None, Option("--spoken", help="No punctuation, capitals or numerals.")] = None,
     beam: Annotated[int | None, Option(help="Prefixes that the search keeps. [default: 64]")] = None,
     alpha: Annotated[float | None, Option(help="The language model's weight.")] = None,
     beta: Annotated[float | None, Option(help="The bonus for each word.")] = None,
@@ -58,9 +63,8 @@ def with_recognizer(
     *only: str, hotwords_later: bool = False, **fixed: Any
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command the model options, or `only` some. Its first parameter receives an `OpenRecognizer`."""
-    shared = {
-        name: p for name, p in inspect.signature(_recognizer_options).parameters.items() if name in only or not only
-    }
+    known = inspect.signature(_recognizer_options).parameters
+    shared = {name: p for name, p in known.items() if name in (only or known) and name not in fixed}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
@@ -92,11 +96,16 @@ def standard_input() -> Any:
     return sys.stdin.buffer
 
 
-def check_format(name: str) -> None:
-    from deepspeech.recognize.formats import FORMATS
+def choose_format(name: str, **settings: Any) -> Callable[["Transcript"], str]:
+    """`settings` are those of `Layout`, or None."""
+    from deepspeech.recognize.formats import FORMATS, SUBTITLES
+    from deepspeech.transcript.cues import Layout
 
     if name not in FORMATS:
         raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {name!r}")
+    if (given := {key: value for key, value in settings.items() if value is not None}) and name not in SUBTITLES:
+        raise InputError(f"--{next(iter(given)).replace('_', '-')} is for subtitles: --format {', '.join(SUBTITLES)}")
+    return partial(FORMATS[name], layout=Layout(**given))
 
 
 def require_suffix(output: Path | None, suffix: str) -> None:

@@ -1,11 +1,21 @@
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from deepspeech.cli.options import Format, OpenRecognizer, check_format, standard_input, with_recognizer
+from deepspeech.cli.options import (
+    Format,
+    LineCount,
+    LineLength,
+    OpenRecognizer,
+    ReadingSpeed,
+    choose_format,
+    standard_input,
+    with_recognizer,
+)
 from deepspeech.cli.recordings import STANDARD_INPUT, expand, output_paths
 from deepspeech.errors import InputError
 
@@ -19,6 +29,9 @@ def transcribe(
         list[Path], Argument(help="Audio or video files, folders, or - for standard input.", readable=False)
     ],
     kind: Format = "txt",
+    line_length: LineLength = None,
+    lines: LineCount = None,
+    reading_speed: ReadingSpeed = None,
     output_dir: Annotated[Path | None, Option(help="Write a file for each input here, instead of printing.")] = None,
     split_channels: Annotated[bool, Option("--split-channels", help="Transcribe each channel apart.")] = False,
     track: Annotated[int | None, Option(min=1, help="Which of a video's audio tracks, from 1.")] = None,
@@ -30,9 +43,10 @@ def transcribe(
     from deepspeech.audio import Reader
     from deepspeech.cli import writers
     from deepspeech.progress import progress_bar
+    from deepspeech.recognize.formats import as_json
     from deepspeech.recognize.pipeline import Recording
 
-    check_format(kind)
+    write = choose_format(kind, line_length=line_length, lines=lines, reading_speed=reading_speed)
     if overwrite and not output_dir:
         raise InputError("--overwrite applies to --output-dir, and none was given")
     paths, names, failed = expand(files)
@@ -48,12 +62,12 @@ def transcribe(
 
     def writer_for(i: int) -> writers.Writer:
         if outputs:
-            return writers.ToFile(outputs[i], kind, overwrite)
+            return writers.ToFile(outputs[i], write, overwrite)
         if kind == "txt":
             return writers.Lines(
                 paths[i] if paths != files or files[1:] else None, recognizer.alphabet.separator, not split_channels
             )
-        return writers.Document(paths[i], kind)
+        return writers.Document(partial(as_json, file=str(paths[i])) if kind == "json" else write)
 
     readers = (Reader(standard_input() if path == STANDARD_INPUT else path, track=track) for path in paths)
     updates = recognizer.follow(Recording.of(reader, split_channels) for reader in readers)

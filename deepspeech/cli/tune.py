@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@with_recognizer("model", "language", "lm", "beam", "device", "threads")
+@with_recognizer("model", "language", "lm", "beam", "device", "threads", spoken=True)
 def tune(
     open_recognizer: OpenRecognizer,
     data: Data,
@@ -28,6 +28,7 @@ def tune(
     from deepspeech.evaluate.evaluation import evaluate
     from deepspeech.files import check_unused, new_folder
     from deepspeech.folder import ModelFolder, write_settings
+    from deepspeech.folder.tagger import copy_tagger
     from deepspeech.recognize.recognizer import OWN_LM
 
     require_suffix(plot, ".png")
@@ -56,6 +57,8 @@ def tune(
         with new_folder(output) as draft:
             for file in source.network_files() if source else []:
                 shutil.copyfile(file, draft / file.name)
+            if source:
+                copy_tagger(source.path, draft)
             write_settings(draft, recognizer.settings).with_lm(lm, alpha, beta)
         stored = output
     elif source and not is_worse:

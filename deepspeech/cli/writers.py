@@ -2,13 +2,15 @@
 
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from deepspeech.files import replacing
 from deepspeech.recognize import Segment, Transcript
-from deepspeech.recognize.formats import FORMATS, as_json, as_txt
+from deepspeech.recognize.formats import as_txt
 from deepspeech.text import FORMULA_STARTS
+from deepspeech.transcript.paragraphs import Paragraphs
 
 
 class Writer:
@@ -25,37 +27,39 @@ class Writer:
 @dataclass
 class ToFile(Writer):
     path: Path
-    kind: str
+    write: Callable[[Transcript], str]
     overwrite: bool
 
     def finish(self, transcript: Transcript) -> None:
         with replacing(self.path, self.overwrite) as file:
-            file.write(FORMATS[self.kind](transcript).encode())
+            file.write(self.write(transcript).encode())
 
 
 @dataclass
 class Document(Writer):
-    recording: Path
-    kind: str
+    write: Callable[[Transcript], str]
 
     def finish(self, transcript: Transcript) -> None:
-        text = as_json(transcript, file=str(self.recording)) if self.kind == "json" else FORMATS[self.kind](transcript)
-        print(text, end="", flush=True)
+        print(self.write(transcript), end="", flush=True)
 
 
 class Lines(Writer):
-    """Plain text, after the recording's name if one is given. If `live`, each segment is printed as it comes."""
+    """Plain text. After a recording's name, it is one line. If `live`, each segment is printed as it comes."""
 
     def __init__(self, name: Path | None, separator: str, live: bool) -> None:
         self._prefix = f"{_as_path_cell(str(name))}\t" if name else ""
-        self._separator, self._live, self._begun = separator, live, False
-        # The text is one line, except on a terminal, where the progress bar needs each segment's line ended.
+        self._paragraphs = Paragraphs(separator, separator if name else "\n\n")
+        self._live, self._begun = live, False
+        # On a terminal, the progress bar needs each segment's line ended.
         self._one_line = not sys.stdout.isatty()
 
     def add(self, segment: Segment) -> None:
         if self._live:
-            lead = self._separator if self._begun and self._one_line else self._prefix
-            print(lead + segment.text, end="" if self._one_line else "\n", flush=True)
+            text = self._paragraphs.add(segment)
+            if self._one_line:
+                print(text if self._begun else self._prefix + text, end="", flush=True)
+            else:
+                print(self._prefix + text.removeprefix("\n").removeprefix(" "), flush=True)
             self._begun = True
 
     def abandon(self) -> None:

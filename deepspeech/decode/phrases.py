@@ -24,6 +24,7 @@ PHRASE_COST = 2.0  # so that short phrases do not piece other speech together
 TOLERANCE = 2.5  # under the best path, for each label written
 STRETCH_TOLERANCE = 16.0  # more than that, in any part of a phrase
 NO_PHRASE = -1
+OTHER_SPEECH = "[unk]"  # as Vosk writes it
 # The best path into a state: its score, its last phrase, and the frame in which that began.
 TOKEN = np.dtype([("score", np.float64), ("began", np.int64), ("phrase", np.int64)])
 
@@ -40,9 +41,15 @@ class Reading(NamedTuple):
 
 
 class PhraseDecoder:
-    """`phrases` are normalized text. One decoder can serve many threads."""
+    """`phrases` are normalized text. With `marks_other`, any other utterance gives OTHER_SPEECH.
 
-    def __init__(self, labels: Sequence[str], phrases: Sequence[str], frame_seconds: float) -> None:
+    One decoder can serve many threads.
+    """
+
+    def __init__(
+        self, labels: Sequence[str], phrases: Sequence[str], frame_seconds: float, marks_other: bool = False
+    ) -> None:
+        self._marks_other = marks_other
         self.alphabet, self.phrases = Alphabet.of(labels), list(dict.fromkeys(phrases))
         if not self.phrases:
             raise InputError("the list of phrases is empty")
@@ -64,7 +71,7 @@ class PhraseDecoder:
             starts = range(max(stop - 1 - INNER_PAUSES, 0), stop)
             longer = [self._extended(best[start], relative, cuts[start], cuts[stop]) for start in starts]
             best.append(max(best[-1], *longer, key=lambda reading: reading.margin))
-        return [
+        found = [
             [
                 replace(word, start=first + word.start, end=first + word.end)
                 for word in align_labels(scores[first:stop], spelling, self.alphabet)
@@ -72,6 +79,14 @@ class PhraseDecoder:
             for spelling, first, stop in best[-1].phrases
             if self._worst_stretch(relative[first:stop], np.array(spelling, np.uint32)) <= STRETCH_TOLERANCE
         ]
+        if self._marks_other:
+            is_taken = np.zeros(len(scores), bool)
+            for words in found:
+                is_taken[words[0].start : words[-1].end] = True
+            for frames in np.split(letters, np.searchsorted(letters, cuts[1:-1])):
+                if len(frames) and not is_taken[frames[0] : frames[-1] + 1].any():
+                    found.append([WordSpan(OTHER_SPEECH, int(frames[0]), int(frames[-1]) + 1, 1.0)])
+        return sorted(found, key=lambda words: words[0].start)
 
     def _worst_stretch(self, relative: np.ndarray, target: np.ndarray) -> float:
         """The most that any run of frames costs beyond its labels' tolerance. Good words do not excuse a wrong one."""

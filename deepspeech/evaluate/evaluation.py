@@ -67,7 +67,7 @@ class Evaluation:
 def evaluate(recognizer: Recognizer, utterances: Sequence[Utterance], distort: Distortion | None = None) -> Evaluation:
     started, rows, audio_seconds = time.perf_counter(), [], 0.0
     oracle = 0 if recognizer.decoder.nbest > 1 and recognizer.alphabet.has_words else None
-    for i, transcript in scan_utterances(utterances, recognizer.transcribe_many, distort):
+    for i, transcript in scan_utterances(utterances, recognizer.as_spoken().transcribe_many, distort):
         reference, hypothesis = reference_text(recognizer, utterances[i]), transcript.text.lower()
         rows.append(
             Scored(i, utterances[i], reference, hypothesis, count_errors(reference.split(), hypothesis.split()))

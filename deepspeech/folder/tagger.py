@@ -1,6 +1,7 @@
 """A punctuation tagger's folder: its words, its weights in int8, and an ONNX graph. Nothing in it is code."""
 
 import json
+import shutil
 import zlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -58,6 +59,15 @@ def write_tagger(path: Path, settings: TaggerSettings, weights: Weights, graph: 
     for name, data in ((WEIGHTS, safetensors.numpy.save(weights)), (GRAPH, graph), (SETTINGS, fields.encode())):
         with replacing(path / name) as file:
             file.write(data)
+
+
+def copy_tagger(source: Path, target: Path) -> None:
+    """From one model folder to a new one, if there is a tagger."""
+    if (source / NAME).is_dir():
+        with naming_errors(source / NAME):
+            (target / NAME).mkdir()
+            for name in (WEIGHTS, GRAPH, SETTINGS):
+                shutil.copyfile(source / NAME / name, target / NAME / name)
 
 
 def read_tagger(path: Path) -> tuple[TaggerSettings, Weights, bytes]:

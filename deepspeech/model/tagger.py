@@ -1,11 +1,12 @@
 """The punctuation tagger's network: residual BiLSTM layers over words."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from deepspeech.folder.int8 import LEAST_ROWS, rounded
+from deepspeech.folder.int8 import LEAST_ROWS, Weights, rounded
 from deepspeech.folder.tagger import OUTPUTS, TaggerSettings, write_tagger
 from deepspeech.model.graph import export_graph
 
@@ -37,7 +38,7 @@ class Layer(nn.Module):
 
         inputs = (x, stacked("weight_ih"), stacked("weight_hh"), torch.cat([stacked("bias_ih"), stacked("bias_hh")], 1))
         units = self.lstm.hidden_size
-        settings: dict[str, int | str] = {"direction": "bidirectional", "hidden_size": units}
+        settings: dict[str, Any] = {"direction": "bidirectional", "hidden_size": units}
         shape = (x.shape[0], 2, x.shape[1], units)
         return torch.onnx.ops.symbolic("LSTM", inputs, settings, dtype=x.dtype, shape=shape).transpose(1, 2).flatten(2)
 
@@ -65,7 +66,8 @@ class OneText(nn.Module):
 
 
 def save_tagger(network: TaggerNetwork, settings: TaggerSettings, path: Path) -> None:
-    graph, weights = export_graph(OneText(network.cpu()), torch.zeros(5, dtype=torch.int64), "words", "logits"), {}
+    graph = export_graph(OneText(network.cpu()), torch.zeros(5, dtype=torch.int64), "words", "logits")
+    weights = Weights()
     for name, tensor in network.state_dict().items():
         is_large = tensor.dim() > 1 and len(tensor) >= LEAST_ROWS
         weights |= rounded(name, tensor.numpy()) if is_large else {name: tensor.numpy()}

@@ -1,22 +1,27 @@
 """Transcripts as text files."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 from deepspeech.text import as_cell
-from deepspeech.transcript import Segment, Transcript, Word, split_at_pauses
+from deepspeech.transcript import Segment, Transcript
+from deepspeech.transcript.cues import Layout
+from deepspeech.transcript.paragraphs import Paragraphs
+from deepspeech.transcript.subtitles import SPELLINGS, as_subtitles
 
-LINE = 42  # characters
-CUE_PAUSE, CUE_SECONDS = 0.6, 7.0
+SUBTITLES = tuple(SPELLINGS)
+
+
+class Format(Protocol):
+    def __call__(self, transcript: Transcript, layout: Layout | None = None) -> str: ...
 
 
 def as_txt(transcript: Transcript) -> str:
     if _has_channels(transcript):
-        return "".join(f"{_label(segment)}{segment.text}\n" for segment in transcript.segments)
-    return transcript.text + "\n"
+        return "".join(f"{segment.label}{segment.text}\n" for segment in transcript.segments)
+    return "".join(map(Paragraphs(transcript.separator).add, transcript.segments)) + "\n"
 
 
 def as_json(transcript: Transcript, **more: str) -> str:
@@ -46,62 +51,17 @@ def as_tsv(transcript: Transcript) -> str:
     return "".join("\t".join(row[:columns]) + "\n" for row in rows)
 
 
-def as_srt(transcript: Transcript) -> str:
-    return "".join(f"{i}\n{times}\n{text}\n\n" for i, (times, text) in enumerate(_cues(transcript, ","), 1))
+def _without_layout(write: Callable[[Transcript], str]) -> Format:
+    return lambda transcript, layout=None: write(transcript)
 
 
-def as_vtt(transcript: Transcript) -> str:
-    escapes = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
-    return "WEBVTT\n\n" + "".join(f"{times}\n{text.translate(escapes)}\n\n" for times, text in _cues(transcript, "."))
-
-
-FORMATS: dict[str, Callable[[Transcript], str]] = {
-    "txt": as_txt,
-    "json": as_json,
-    "srt": as_srt,
-    "vtt": as_vtt,
-    "tsv": as_tsv,
+FORMATS: dict[str, Format] = {
+    "txt": _without_layout(as_txt),
+    "json": _without_layout(as_json),
+    "tsv": _without_layout(as_tsv),
+    **{kind: partial(as_subtitles, kind) for kind in SUBTITLES},
 }
 
 
 def _has_channels(transcript: Transcript) -> bool:
     return any(segment.channel for segment in transcript.segments)
-
-
-def _label(segment: Segment) -> str:
-    return f"[{segment.channel}] " if segment.channel else ""
-
-
-def _cues(transcript: Transcript, point: str) -> Iterator[tuple[str, str]]:
-    cues = []
-    for segment in transcript.segments:
-        separator = " " if " " in segment.text else ""
-        lines = partial(_lines, separator=separator, label=_label(segment))
-        for words in split_at_pauses(segment.words, partial(_fits, lines=lines)):
-            cues.append((words[0].start, words[-1].end, "\n".join(lines(words))))
-    for start, end, text in sorted(cues):
-        yield f"{_clock(start, point)} --> {_clock(end, point)}", text
-
-
-def _fits(words: Sequence[Word], lines: Callable[[Sequence[Word]], list[str]]) -> bool:
-    return (
-        len(words) <= 2 * LINE
-        and words[-1].end - words[0].start <= CUE_SECONDS
-        and all(after.start - before.end < CUE_PAUSE for before, after in pairwise(words))
-        and max(map(len, lines(words))) <= LINE
-    )
-
-
-def _lines(words: Sequence[Word], separator: str, label: str) -> list[str]:
-    """One line if that is enough, and else the two most even."""
-    texts = [label + words[0].text, *(word.text for word in words[1:])]
-    if len(separator.join(texts)) <= LINE or len(texts) == 1:
-        return [separator.join(texts)]
-    halves = ([separator.join(texts[:i]), separator.join(texts[i:])] for i in range(1, len(texts)))
-    return min(halves, key=lambda pair: max(map(len, pair)))
-
-
-def _clock(seconds: float, point: str) -> str:
-    milliseconds = round(seconds * 1000)
-    minutes, milliseconds = divmod(milliseconds, 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02}{point}{milliseconds % 1000:03}"

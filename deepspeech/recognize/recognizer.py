@@ -1,5 +1,6 @@
 """The class that turns recordings into text."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
@@ -12,20 +13,23 @@ import numpy as np
 from deepspeech.acoustic.ensemble import Ensemble
 from deepspeech.acoustic.opening import open_model
 from deepspeech.audio import SAMPLE_RATE, Reader, Source
+from deepspeech.data.subtitles import Script
 from deepspeech.decode import BeamDecoder, Hypothesis, WordSpan
 from deepspeech.decode.hotwords import as_phrases
-from deepspeech.decode.phrases import PhraseDecoder
+from deepspeech.decode.phrases import OTHER_SPEECH, PhraseDecoder
 from deepspeech.errors import InputError, require_extra
 from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, lm_file
 from deepspeech.parallel import available_cores
-from deepspeech.recognize.alignment import align_text, known_text
+from deepspeech.recognize.alignment import align_tokens, known_text
 from deepspeech.recognize.emissions import Emissions
-from deepspeech.recognize.pipeline import Recording, run_pipeline
+from deepspeech.recognize.given import Token, tokens_of
+from deepspeech.recognize.pipeline import Recording, Step, run_pipeline
 from deepspeech.recognize.stream import Pass, Stream
+from deepspeech.recognize.writing import tagger_for, writing_stages
 from deepspeech.text import ENGLISH, normalize
 from deepspeech.transcript import Alternative, Segment, Transcript, Word
-from deepspeech.transcript.stages import Stage, begin_all
+from deepspeech.transcript.stages import Stage, Staging, begin_all
 
 OWN_LM, NO_LM = "model", "none"
 RESCORED = 20  # hypotheses
@@ -45,6 +49,7 @@ class Recognizer:
     model's own, if it has one.
     `beam`, `alpha`, `beta`, `nbest`, `hotwords` and `hotword_boost` are those of `decode.BeamDecoder`.
     With `phrases`, only those are written, and other speech gives nothing.
+    `spoken` leaves out punctuation, capitals and numerals.
     """
 
     def __init__(
@@ -65,6 +70,7 @@ class Recognizer:
         rescore: PathLike | None = None,
         dynamic: bool = False,
         phrases: Iterable[str] | None = None,
+        spoken: bool = False,
     ) -> None:
         hotwords = as_phrases(hotwords)
         if threads is not None and threads < 1:
@@ -94,7 +100,9 @@ class Recognizer:
             **{name: value for name, value in given.items() if value is not None},
         )
         self._phrases = None if phrases is None else self._phrase_decoder(phrases)
-        self.stages: list[Stage] = []
+        self.spoken, self._names = spoken, list(hotwords)
+        self._tagger = None if spoken or self._phrases else tagger_for(self.settings, self.folder)
+        self.stages: list[Stage] = []  # those that choose the words; writing comes after them
         if rescore:
             require_extra("train", "rescoring", "torch")
             from deepspeech.transcript.rescoring import Rescorer
@@ -117,16 +125,33 @@ class Recognizer:
         return [self.normalize(phrase) or phrase for phrase in as_phrases(hotwords)]
 
     def _phrase_decoder(self, phrases: Iterable[str]) -> PhraseDecoder:
-        spoken = {phrase: self.normalize(phrase) for phrase in as_phrases(phrases) if phrase.strip()}
+        spoken = {phrase: self.normalize(phrase) for phrase in map(str.strip, as_phrases(phrases)) if phrase}
+        marks_other = spoken.pop(OTHER_SPEECH, None) is not None
         if wordless := [phrase for phrase, words in spoken.items() if not words]:
-            raise InputError(f"the phrase {wordless[0].strip()[:40]!r} has no letters")
-        return PhraseDecoder(self.alphabet, list(spoken.values()), self.settings.frame_seconds)
+            raise InputError(f"the phrase {wordless[0][:40]!r} has no letters")
+        return PhraseDecoder(self.alphabet, list(spoken.values()), self.settings.frame_seconds, marks_other)
 
     def with_options(self, hotwords: Iterable[str] = (), nbest: int | None = None) -> "Recognizer":
         """The same recognizer with more hot words or another `nbest`, at no cost in loading."""
         twin = copy(self)
+        twin._names = [*self._names, *(hotwords := as_phrases(hotwords))]
         twin.decoder = self.decoder.with_options(self._spoken(hotwords), nbest)
         return twin
+
+    def with_phrases(self, phrases: Iterable[str]) -> "Recognizer":
+        """The same network with a closed list in place of the search."""
+        twin = self.as_spoken()
+        twin._phrases, twin.stages = self._phrase_decoder(phrases), []
+        return twin
+
+    def as_spoken(self) -> "Recognizer":
+        """The same recognizer with `spoken` set."""
+        twin = copy(self)
+        twin.spoken, twin._tagger = True, None
+        return twin
+
+    def _all_stages(self) -> list[Stage]:
+        return [*self.stages, *writing_stages(self._tagger, self._names)]
 
     def transcribe(
         self, source: Source, sample_rate: int | None = None, split_channels: bool = False, track: int | None = None
@@ -150,21 +175,23 @@ class Recognizer:
 
     def follow(self, recordings: Iterable[Recording]) -> Iterator[Update | InputError]:
         """Each recording's progress. Its last item has its transcript, or is its error."""
-        segments: list[Segment] = []
-        rewrite = begin_all(self.stages)
+        stages = self._all_stages()
+        segments, staging = list[Segment](), Staging(stages)
         for step in run_pipeline(self.backend, recordings, self.decode, self.threads):
-            if isinstance(step, InputError):
-                segments, rewrite = [], begin_all(self.stages)
-                yield step
-            elif step.is_last:
-                transcript, reader = Transcript.of(segments, self.alphabet, step.position), step.recording.reader
-                segments, rewrite = [], begin_all(self.stages)
-                yield Update(None, 1.0, replace(transcript, lost=tuple(reader.lost if reader else ()), model=self.name))
-            elif step.result and (segment := rewrite(step.result)).words:
-                segments.append(segment)
-                yield Update(segment, step.share, None)
+            if isinstance(step, InputError) or step.is_last:
+                if last := staging.push(None):
+                    segments.append(last)
+                    yield Update(last, 1.0, None)
+                yield step if isinstance(step, InputError) else Update(None, 1.0, self._transcript(segments, step))
+                segments, staging = [], Staging(stages)
             else:
-                yield Update(None, step.share, None)
+                segment = staging.push(step.result) if step.result and step.result.words else None
+                segments += filter(None, [segment])
+                yield Update(segment, step.share, None)
+
+    def _transcript(self, segments: Sequence[Segment], last: Step[Segment]) -> Transcript:
+        lost = tuple(last.recording.reader.lost if last.recording.reader else ())
+        return replace(Transcript.of(segments, self.alphabet, last.position), lost=lost, model=self.name)
 
     def acoustic(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The network's [frames, labels] log-probabilities for one 16 kHz clip, and each frame's start in seconds."""
@@ -173,9 +200,14 @@ class Recognizer:
 
     def stream(self, sample_rate: int = SAMPLE_RATE) -> Stream:
         """Start recognizing live audio."""
-        drafter, rewrite = self._drafter(), begin_all(self.stages)
+        drafter, rewrite = self._drafter(), begin_all(self._all_stages())
+
+        def final(emissions: Emissions) -> Segment:
+            is_end = emissions.keep[1] == math.inf
+            return rewrite(self.decode(emissions), None if is_end else Segment("", emissions.end, emissions.end, ()))
+
         draft = Pass(drafter.backend, partial(drafter.decode, decoder=drafter.decoder.with_options(nbest=1)))
-        return Stream(draft, Pass(self.backend, lambda emissions: rewrite(self.decode(emissions))), sample_rate)
+        return Stream(draft, Pass(self.backend, final), sample_rate)
 
     def _drafter(self) -> "Recognizer":
         """What gives a stream's partial text: the bundled model, in place of a slower one for English."""
@@ -186,7 +218,7 @@ class Recognizer:
         if self._phrases:
             if not all(map(can_spell, self._phrases.phrases)):
                 return self
-            drafter._phrases = drafter._phrase_decoder(self._phrases.phrases)
+            return drafter.with_phrases(self._phrases.phrases)
         return drafter
 
     def warm_up(self) -> None:
@@ -200,12 +232,21 @@ class Recognizer:
         Words outside the alphabet go by their transliteration. The result's `untranscribed` has the speech
         that the text lacks, and its `unspoken` the text that the audio lacks.
         """
-        return self.align_normalized(source, self.normalize(known_text(text)), sample_rate)
+        return self.align_script(source, known_text(text), sample_rate)
+
+    def align_script(self, source: Source, script: Script, sample_rate: int | None = None) -> Transcript:
+        """`align`, for a text that has been read."""
+        if self.spoken:
+            return self.align_normalized(source, self.normalize(script.text), sample_rate)
+        return self._align(source, sample_rate, tokens_of(script, self.alphabet, cache(self.normalize)), script)
 
     def align_normalized(self, source: Source, text: str, sample_rate: int | None = None) -> Transcript:
         """`align`, for text that its own language's rules have normalized, which may not be the model's."""
+        return self._align(source, sample_rate, [Token(x, [x]) for x in self.alphabet.split(text)], Script([text]))
+
+    def _align(self, source: Source, sample_rate: int | None, tokens: Sequence[Token], script: Script) -> Transcript:
         pieces, duration = _whole(*self.scan([Recording.of(Reader(source, sample_rate))], lambda emissions: emissions))
-        return replace(align_text(pieces, text, self.settings, duration), model=self.name)
+        return replace(align_tokens(pieces, tokens, self.settings, duration, script), model=self.name)
 
     def scan[Result](
         self, recordings: Iterable[Recording], finish: Callable[[Emissions], Result]
@@ -249,7 +290,7 @@ class Recognizer:
 
 @cache
 def _bundled() -> Recognizer:
-    return Recognizer(BUNDLED)
+    return Recognizer(BUNDLED, spoken=True)
 
 
 def _is_same_file(one: Path | None, other: Path | None) -> bool:

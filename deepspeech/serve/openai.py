@@ -16,7 +16,8 @@ from starlette.types import Receive, Scope, Send
 
 from deepspeech.audio import describe_loss
 from deepspeech.recognize import Segment, Transcript
-from deepspeech.recognize.formats import as_srt, as_txt, as_vtt, segment_fields
+from deepspeech.recognize.formats import FORMATS as WRITERS
+from deepspeech.recognize.formats import as_txt, segment_fields
 from deepspeech.recognize.recognizer import Update
 from deepspeech.serve import uploads
 from deepspeech.serve.service import UPLOAD, Refusal, Service
@@ -24,8 +25,8 @@ from deepspeech.text import NO_RULES, choose_language
 
 RAW: dict[str, tuple[Callable[[Transcript], str], str]] = {
     "text": (as_txt, "text/plain"),
-    "srt": (as_srt, "text/plain"),
-    "vtt": (as_vtt, "text/vtt"),
+    "srt": (WRITERS["srt"], "text/plain"),
+    "vtt": (WRITERS["vtt"], "text/vtt"),
 }
 FORMATS = ("json", "verbose_json", *RAW)
 EVENT_HEADERS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-store")]

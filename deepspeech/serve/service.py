@@ -16,7 +16,7 @@ from deepspeech.errors import InputError
 from deepspeech.recognize import Recognizer
 from deepspeech.serve.places import Place, Places
 
-MAX_HOTWORD_LETTERS = 50_000
+MAX_LISTED_LETTERS = 50_000
 UPLOAD, STREAM = "upload", "stream"
 
 
@@ -104,6 +104,6 @@ class Service:
             yield
 
     def recognizer_for(self, hotwords: Sequence[str], nbest: int = 1) -> Recognizer:
-        if sum(map(len, hotwords)) > MAX_HOTWORD_LETTERS:
-            raise Refusal(413, f"the hot words have over {MAX_HOTWORD_LETTERS:,} letters")
+        if sum(map(len, hotwords)) > MAX_LISTED_LETTERS:
+            raise Refusal(413, f"the hot words have over {MAX_LISTED_LETTERS:,} letters")
         return self.recognizer.with_options(hotwords, max(nbest, self.recognizer.decoder.nbest))

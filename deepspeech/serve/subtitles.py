@@ -31,5 +31,5 @@ def _words(rows: Any) -> list[Word]:
     for (text, _, end), (start, following) in zip(rows, pairwise([*starts, math.inf]), strict=True):
         if not (0 <= start <= float(end) < math.inf and start <= following):
             raise Refusal(400, "the times in a segment must be seconds from 0 that never run backward")
-        words.append(Word(str(text), start, min(float(end), following), 1))
+        words.append(Word(" ".join(str(text).split()), start, min(float(end), following), 1))
     return words

@@ -8,12 +8,14 @@ from typing import Any
 from starlette.concurrency import run_in_threadpool
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from deepspeech.decode.phrases import OTHER_SPEECH
 from deepspeech.errors import InputError
-from deepspeech.recognize import Segment, Stream
+from deepspeech.recognize import Recognizer, Segment, Stream
 from deepspeech.serve.places import Place
-from deepspeech.serve.service import STREAM, Refusal, Service
+from deepspeech.serve.service import MAX_LISTED_LETTERS, STREAM, Refusal, Service
 
 DEFAULTS = {"sample_rate": 8000, "words": True, "max_alternatives": 0, "phrase_list": []}  # Vosk's
+DEFAULTS |= {"written": False}  # our own, for the page
 MAX_ALTERNATIVES = 20
 NORMAL, GOING_AWAY, BAD_MESSAGE = 1000, 1001, 1008  # close codes
 MAX_REASON = 120  # bytes
@@ -98,13 +100,21 @@ class _Conversation:
     def _hear(self, data: bytes) -> dict[str, Any]:
         config = self._config
         if self._stream is None:
-            # Vosk's phrase lists name "[unk]" for all other speech.
-            phrases = [phrase for phrase in config["phrase_list"] if self._service.recognizer.normalize(phrase)]
-            recognizer = self._service.recognizer_for(phrases, int(config["max_alternatives"]))
-            self._stream = recognizer.stream(config["sample_rate"])
+            self._stream = self._recognizer().stream(config["sample_rate"])
         self._service.audio.labels(STREAM).inc(len(data) / 2 / config["sample_rate"])
         segments = self._stream.feed(data)
         return self._final(segments) if segments else {"partial": self._stream.partial}
+
+    def _recognizer(self) -> Recognizer:
+        config, listed = self._config, self._config["phrase_list"]
+        if sum(map(len, listed)) > MAX_LISTED_LETTERS:
+            raise Refusal(413, f"phrase_list has over {MAX_LISTED_LETTERS:,} letters")
+        recognizer = self._service.recognizer_for([], int(config["max_alternatives"]))
+        # Vosk makes a bigram of the list, so its clients count on the words coming in any order.
+        phrases = list(filter(None, map(recognizer.normalize, listed)))
+        if phrases := [*phrases, *" ".join(phrases).split()]:
+            return recognizer.with_phrases(phrases + [OTHER_SPEECH] * (OTHER_SPEECH in " ".join(listed)))
+        return recognizer if config["written"] else recognizer.as_spoken()
 
     def _finish(self) -> dict[str, Any]:
         return self._final(self._stream.finish() if self._stream else [])

@@ -32,6 +32,7 @@ STARTS = {*VALUES, *ORDINALS, *REPEATS, "oh", "a", "point", "minus"}
 LABELS = {"room", "flight", "page", "number", "route", "highway", "apartment", "suite", "gate", "extension", "section"}
 BEFORE_TIME = {"at", "by", "until", "till", "around", "about", "before", "after"}
 BEFORE_PRONOUN = {"no", "any", "some", "every", "each", "this", "that", "which", "the"}  # as in "no one"
+MEASURES = {"second", "minute", "hour", "day", "week", "month", "year", "foot", "inch", "mile", "pound", "metre"}
 MINUTES, HOURS = 60, 24
 LONGEST = 40  # words in a number, but for a string of digits
 
@@ -113,7 +114,7 @@ def _paired(words: Words, before: Words) -> Reading | None:
     rest = words[second.stop :]
     if at(rest, 0) in ("hundred", *SCALES, *SIGNS, "point") or _unit(rest, 0):
         return None
-    joined, counts = f"{first.value}{second.value:02}", COUNT.match(" ".join(rest[:1]))
+    joined, counts = f"{first.value}{second.value:02}", COUNT.match(at(rest, 0)) or at(rest, 0) in MEASURES
     if _last(before) in LABELS:
         return Reading(joined, second.stop)
     if first.value >= 10 and BEFORE_YEAR.search(f"{' '.join(before)} ".lower()) and first.value <= 20:
@@ -125,7 +126,7 @@ def _paired(words: Words, before: Words) -> Reading | None:
         return Reading(time, second.stop)
     if int(joined) in RECENT_YEARS or (10 <= first.value <= 20 and not counts):
         return Reading(joined, second.stop)
-    return Reading("", second.stop) if first.value < 10 and not counts else None  # 999, or 9.99?
+    return None if first.value < 10 and counts else Reading("", second.stop)  # 999 or 9.99? 10, 15 or 1015?
 
 
 def _with_meridiem(time: str, words: Words, place: int) -> Reading | None:

@@ -1,4 +1,4 @@
-"""Reading English number words. Each reader takes words and a place in them, and gives what it found and where it ends."""
+"""Reading English number words. A reader takes words and a place, and gives what it found and where that ends."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -66,7 +66,7 @@ def two_figures(words: Words, start: int) -> Number | None:
 
 
 def digit_string(words: Words, start: int) -> tuple[str, int]:
-    digits, place = [], start
+    digits, place = list[str](), start
     while True:
         repeats = REPEATS.get(at(words, place), 1)
         if (digit := DIGITS.get(at(words, place + (repeats > 1)))) is None:

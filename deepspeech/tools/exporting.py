@@ -11,6 +11,7 @@ from deepspeech.errors import InputError, require_extra
 from deepspeech.files import new_folder, replacing
 from deepspeech.folder import ENCODER, EXPORTED, GRAPH, HUB, ModelFolder, write_folder
 from deepspeech.folder.int8 import SCALE, Weights, quantized
+from deepspeech.folder.tagger import copy_tagger
 from deepspeech.recognize.recognizer import Recognizer
 
 
@@ -40,6 +41,8 @@ def export(recognizer: Recognizer, path: Path, int8: bool) -> None:
         folder = write_folder(draft, settings, *(quantized(weights, graph) if int8 else (weights, graph)))
         if recognizer.lm_path:
             folder.with_lm(recognizer.lm_path, recognizer.decoder.alpha, recognizer.decoder.beta)
+        if source:
+            copy_tagger(source.path, draft)
         open_model(draft, "cpu", 1)  # which runs it once
 
 

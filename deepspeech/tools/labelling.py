@@ -29,7 +29,7 @@ class Labeller:
     """Keeps the confident segments of unlabelled audio, as model-labelled rows."""
 
     def __init__(self, recognizer: Recognizer, min_confidence: float, max_seconds: float) -> None:
-        self._recognizer, self._min_confidence, self._max_seconds = recognizer, min_confidence, max_seconds
+        self._recognizer, self._min_confidence, self._max_seconds = recognizer.as_spoken(), min_confidence, max_seconds
         self.heard, self.kept, self.failed = 0.0, 0.0, False  # seconds, and whether a recording could not be read
 
     def rows(self, paths: Sequence[Path]) -> Iterator[Utterance]:

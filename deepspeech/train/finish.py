@@ -13,6 +13,7 @@ from deepspeech.decode.lexicon import is_character_level
 from deepspeech.evaluate.tune import tune
 from deepspeech.files import new_folder
 from deepspeech.folder import BUNDLED, ModelFolder, Settings, write_settings
+from deepspeech.folder.tagger import copy_tagger
 from deepspeech.lm.corpus import Corpus, read_chunks, tokenize
 from deepspeech.lm.estimate import prune_thresholds
 from deepspeech.lm.formats import from_arrays
@@ -64,6 +65,8 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: Mode
                 _tune(folder.with_lm(Path(config.file), None, None), language)
             elif init and init.lm_path and _base_lm(init, _corpus(texts, [], language), language, to_mix=False):
                 folder.with_lm(init.lm_path, init.settings.alpha, init.settings.beta)
+            if init and init.settings.language == language.code:
+                copy_tagger(init.path, place)
             start = rows.stop
 
 
@@ -85,7 +88,7 @@ def _add_lm(config: Lm, texts: list[str], language: Language, init: ModelFolder 
 
 def _tune(folder: ModelFolder, language: Language) -> None:
     if rows := language.valid_rows[:: 1 + len(language.valid_rows) // TUNING_ROWS]:
-        surface = tune(Recognizer(folder.path), rows)
+        surface = tune(Recognizer(folder.path, spoken=True), rows)
         write_settings(folder.path, replace(folder.settings, alpha=surface.best[0], beta=surface.best[1]))
         log.info("With the language model: %s", surface)
 

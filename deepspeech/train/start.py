@@ -109,7 +109,7 @@ def language_by_start(init: ModelFolder, sources: Sequence[str]) -> str:
 
 
 def _sounds_english(rows: Sequence[Utterance]) -> bool:
-    recognizer, reader, pairs = Recognizer(BUNDLED), ClipReader(), []
+    recognizer, reader, pairs = Recognizer(BUNDLED, spoken=True), ClipReader(), []
     for row in rows[:: 1 + len(rows) // PROBED]:
         with suppress(InputError):  # checking the data will name it
             pairs.append((recognizer.normalize(row.text), recognizer.transcribe(reader.read(row)).text))

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from deepspeech.text.alphabet import Alphabet
+
+if TYPE_CHECKING:
+    from pysubs2 import SSAFile
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,10 @@ class Segment:
         start, end = (words[0].start, words[-1].end) if words else (0.0, 0.0)
         return Segment(alphabet.join(word.text for word in words), start, end, tuple(words), channel)
 
+    @property
+    def label(self) -> str:
+        return f"[{self.channel}] " if self.channel else ""
+
 
 @dataclass(frozen=True)
 class Alternative:
@@ -58,6 +66,7 @@ class Transcript:
     untranscribed: tuple[tuple[float, float], ...] = ()  # in an alignment, speech that the text lacks: from and to
     unspoken: tuple[Passage, ...] = ()  # in an alignment
     model: str | None = field(default=None, compare=False)  # the name of the one that ran
+    subtitles: "SSAFile | None" = field(default=None, repr=False, compare=False)  # those that were aligned, retimed
 
     @staticmethod
     def of(segments: Iterable[Segment], alphabet: Alphabet, duration: float) -> "Transcript":
@@ -67,6 +76,11 @@ class Transcript:
     @property
     def words(self) -> list[Word]:
         return [word for segment in self.segments for word in segment.words]
+
+    @property
+    def separator(self) -> str:
+        """What stands between words: a space, or nothing in a language that is written without."""
+        return " " if len(self.text) > sum(len(word.text) for word in self.words) else ""
 
     def __str__(self) -> str:
         return self.text

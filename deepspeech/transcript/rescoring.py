@@ -36,7 +36,7 @@ class Rescorer:
         """A function for one recording's segments, in order. It reads on from each choice."""
         reader = self._mixture.reader()
 
-        def choose(segment: Segment) -> Segment:
+        def choose(segment: Segment, following: Segment | None = None) -> Segment:
             if not segment.words or not segment.alternatives:
                 return segment
             sentences = [[word.text for word in entry.segment.words] for entry in segment.alternatives]

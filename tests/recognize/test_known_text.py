@@ -10,10 +10,12 @@ from deepspeech.data import read_data
 from deepspeech.data.checks import Rules
 from deepspeech.data.clips import ClipReader
 from deepspeech.data.sounds import describe
+from deepspeech.data.subtitles import Script
 from deepspeech.files import ASSETS
 from deepspeech.folder import Settings
-from deepspeech.recognize.alignment import align_text
+from deepspeech.recognize.alignment import align_tokens
 from deepspeech.recognize.emissions import Emissions
+from deepspeech.recognize.given import Token
 from deepspeech.tools.labelling import cut_long_rows
 from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, RATE, spoken, write_manifest, write_wav
 
@@ -73,7 +75,8 @@ def test_a_files_name_is_never_taken_for_words(recognizer, tmp_path, monkeypatch
 def test_an_apostrophe_in_a_language_without_spaces(apostrophe):
     labels = ["", *"日ab", *apostrophe]
     piece = Emissions(0, 1, spoken(f"日a{apostrophe}b", labels))
-    aligned = align_text([piece], "日a'b", Settings({"kind": "any"}, labels, 0.02), 1)
+    settings = Settings({"kind": "any"}, labels, 0.02)
+    aligned = align_tokens([piece], [Token(x, [x]) for x in settings.alphabet.split("日a'b")], settings, 1, Script([]))
     assert [word.text for word in aligned.words] == ["日", "a'", "b"]
 
 

@@ -32,6 +32,12 @@ def start_server():
 
 @pytest.fixture(scope="session")
 def server():
+    with serving("--spoken") as (_, address):
+        yield address
+
+
+@pytest.fixture(scope="session")
+def writing_server():
     with serving() as (_, address):
         yield address
 
@@ -39,5 +45,5 @@ def server():
 @pytest.fixture(scope="session")
 def strict_server():
     limits = ["--max-upload-mb", "1", "--max-hours", "0.01", "--max-queue", "3", "--max-streams", "1"]
-    with serving(*limits, key="sesame") as (_, address):
+    with serving("--spoken", *limits, key="sesame") as (_, address):
         yield address

@@ -33,6 +33,12 @@ def ask(address, method, path, body=None, headers=FORM):
         return response.status, response.read().decode()
 
 
+def test_text_is_written_by_default(writing_server):
+    text = transcribe(writing_server).text
+    assert (text[:11], text[-1]) == ("The old man", ".")
+    assert "".join(event.delta for event in transcribe(writing_server, stream=True)[:-1]) == text
+
+
 def test_every_format_matches_the_library(server, recognizer):
     expected = recognizer.transcribe(EXAMPLE)
     assert transcribe(server, language="en").text == expected.text

@@ -35,12 +35,30 @@ def test_a_session_at_the_default_8_khz(server, speech):
             socket.recv(60)
 
 
+def final_text(address, audio, **config):
+    with opened(address) as socket:
+        socket.send(json.dumps({"config": {"sample_rate": RATE, **config}}))
+        replies = [*send(socket, pcm(audio)), *send(socket, '{"eof" : 1}')]
+    return " ".join(filter(None, (reply.get("text") for reply in replies)))
+
+
+def test_text_stays_lower_case_unless_written_is_set(writing_server, speech):
+    assert final_text(writing_server, speech).startswith(OPENING)
+    assert final_text(writing_server, speech, written=True).startswith("The old man")
+
+
+def test_a_phrase_list_is_closed(writing_server, speech, recognizer):
+    assert final_text(writing_server, speech, phrase_list=["stop", "turn left"]) == ""
+    assert set(final_text(writing_server, speech, phrase_list=["stop", "[unk]"]).split()) == {"[unk]"}
+    said = recognizer.transcribe(speech).text
+    assert final_text(writing_server, speech, phrase_list=[" ".join(sorted(said.split())), "[unk]"]) == said
+
+
 def test_config_and_reset(server, speech):
     config = {
         "sample_rate": 16000.0,
         "words": 0,
         "max_alternatives": 3,
-        "phrase_list": ["river", "[unk]"],
         "model": "x",
     }
     with opened(server, "/asr") as socket:

@@ -14,7 +14,7 @@ from deepspeech.files import naming_errors
 log = logging.getLogger(__name__)
 
 
-@with_recognizer()
+@with_recognizer(spoken=True)
 def label(
     open_recognizer: OpenRecognizer,
     files: Annotated[list[Path], Argument(help="Recordings, or folders of them.")],

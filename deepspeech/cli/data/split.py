@@ -12,7 +12,7 @@ LEAK = "it is model-labelled, and its speaker or recording is held out"
 log = logging.getLogger(__name__)
 
 
-@with_recognizer("model", "device", lm=None)
+@with_recognizer("model", "device", lm=None, spoken=True)
 def split(
     open_recognizer: OpenRecognizer,
     data: Data,

@@ -40,7 +40,7 @@ export async function listen(key, view, signal) {
       if (socket.readyState === WebSocket.OPEN) socket.send('{"eof": 1}');
     };
     socket.onopen = () => {
-      socket.send(JSON.stringify({ config: { sample_rate: context.sampleRate } }));
+      socket.send(JSON.stringify({ config: { sample_rate: context.sampleRate, written: true } }));
       capture.port.onmessage = ({ data }) => { chunks.push(data); socket.send(data); };
       context.createMediaStreamSource(microphone).connect(capture);
       signal.aborted ? stop() : signal.addEventListener("abort", stop);

@@ -17,11 +17,11 @@ from deepspeech.text.english import spell_out
 from deepspeech.text.marks import MARK_OF, SIGNS, Case, Mark, case_of, last_sign, mark_after
 from deepspeech.text.markup import without_markup
 
-UNKNOWN = -100  # a label that teaches nothing
+UNKNOWN = -100  # the case of a word that starts a sentence
 DASH, PARAGRAPH = re.compile(r"--+|—| [-–] "), re.compile(r"\n[ \t]*\n")
 JOINT = re.compile(r"[-/_]")
 OUTER = re.compile(r"^[\W_]+|[\W_]+$")
-ABBREVIATION_LETTERS, ABBREVIATION_SHARE = 4, 0.8  # a word this short is one if a full stop follows it this often
+ABBREVIATION_LETTERS, ABBREVIATION_SHARE = 4, 0.8  # a word this short may be one if a full stop follows it this often
 
 
 class Text(NamedTuple):
@@ -71,7 +71,11 @@ class Reader:
         entries += np.arange(len(entries))
         numbers = np.array([self.words[word] for words in spoken for word in words], np.int32)
         text = Text(numbers[entries], np.zeros(len(entries), np.int8), np.array(cases, np.int8)[entries])
-        marks = np.array([Mark.NONE if x in short else mark_after(x) for x in spellings], np.int8)[tokens]
+        marks = np.array(list(map(mark_after, spellings)), np.int8)[tokens]
+        is_short, is_lower, is_upper = (
+            np.array([(x in short, x[0].islower(), x[0].isupper()) for x in spellings], bool).reshape(-1, 3).T
+        )
+        marks[is_short[tokens] & (is_upper[tokens] | np.roll(is_lower[tokens], -1))] = Mark.NONE  # not a final verb
         marked = np.flatnonzero(marks * ends)
         np.maximum.at(text.marks, ends[marked] - 1, marks[marked])
         starts = np.roll(text.marks >= Mark.PERIOD, 1)
@@ -104,7 +108,7 @@ class Reader:
 
 
 def _abbreviations(spellings: Sequence[str], counts: Sequence[int]) -> set[str]:
-    """The spellings whose full stop ends no sentence, found as in Kiss and Strunk (2006)."""
+    """The spellings that may be abbreviations, as in Kiss and Strunk (2006)."""
     seen: Counter[str] = Counter()
     stopped: Counter[str] = Counter()
     stems = {x: OUTER.sub("", x) for x in spellings if len(x) <= ABBREVIATION_LETTERS + 3}

@@ -26,6 +26,7 @@ WINDOW, FEWEST_WORDS = 64, 1000
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.03, 50_000  # words
 STYLE_SHARE = (0.3, 0.85)  # of each batch, at the start and at the end
 TEACHER_SHARE, TEACHER_EPOCHS = 0.25, 4  # of the minutes, and passes over the text in the wanted style, at most
+RATE, TEACHER_RATE = 3e-3, 5e-5  # of learning
 CUT_SHARE = 0.3  # of the windows, in which the text starts; in as many it ends
 SIZES = [len(Mark), len(Case)]
 log = logging.getLogger(__name__)
@@ -82,7 +83,7 @@ def train(
 
     def own_labels(progress: float, count: int = count) -> list[Tensor]:
         words, marks, cases = labelled.draw(count, float(np.interp(progress, (0, 1), STYLE_SHARE)) if style else 0.0)
-        return [words, torch.cat([F.one_hot(marks, len(Mark)), _one_hot(cases, len(Case))], 2).float()]
+        return [words, torch.cat([F.one_hot(marks, len(Mark)), _case_targets(cases)], 2)]
 
     batch: Callable[[float], list[Tensor]] = own_labels
     if recipe.teacher:
@@ -90,7 +91,7 @@ def train(
         known = torch.tensor([reader.words[word] for word in settings.words], device=device)
         network.embedding.weight.data[numbers[known]] = 0.1 * teacher.vectors(known, EMBEDDING)
         steps = TEACHER_EPOCHS * (2 * _size(texts[-1]) if style else labelled.size) / few / WINDOW
-        rates = optimizers.AdamW(5e-5, weight_decay=0.01, cooldown=0.9)
+        rates = optimizers.AdamW(TEACHER_RATE, weight_decay=0.01, cooldown=0.9)
         with torch.autocast(device.type, torch.bfloat16, device.type == "cuda", cache_enabled=False):
             _fit("Training the teacher", teacher, lambda x: own_labels(x, few), rates, steps, TEACHER_SHARE * minutes)
         teacher.to(torch.bfloat16 if device.type == "cuda" else torch.float32)
@@ -107,7 +108,7 @@ def train(
         return with_edges(numbers[words], targets)
 
     steps = recipe.epochs * _size(*texts, *further) / count / WINDOW
-    _fit("Training", network, numbered, optimizers.Muon(3e-3, weight_decay=0.05), steps, minutes)
+    _fit("Training", network, numbered, optimizers.Muon(RATE, weight_decay=0.05), steps, minutes)
     _report("The tagger", lambda words: network(numbers[words]), held_out, device)
     return network, settings
 
@@ -140,8 +141,9 @@ def _size(*texts: Text) -> int:
     return sum(len(text.words) for text in texts)
 
 
-def _one_hot(labels: Tensor, size: int) -> Tensor:
-    return F.one_hot(labels.clamp_min(0), size) * (labels != UNKNOWN)[..., None]
+def _case_targets(cases: Tensor) -> Tensor:
+    """A sentence's first word leans a little to lower case, or nothing would keep it from all capitals."""
+    return F.one_hot(cases.clamp_min(Case.LOWER), len(Case)) * torch.where(cases == UNKNOWN, 0.05, 1.0)[..., None]
 
 
 def _progress(steps: float, minutes: float) -> Iterator[tuple[int, float]]:
