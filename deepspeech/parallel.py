@@ -1,13 +1,36 @@
-"""Running work on threads, in order and in bounded memory."""
+"""Running work on threads, in order and in bounded memory, or on processes."""
 
 import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def process_pool(workers: int) -> Executor:
+    """For work that would keep the interpreter's lock from a training step. The workers end with their parent."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    return ProcessPoolExecutor(workers, get_context("spawn"), _follow_parent)
+
+
+def _follow_parent() -> None:
+    from multiprocessing import parent_process
+
+    def wait() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    for number in (signal.SIGINT, signal.SIGTERM):  # a whole group gets these, and the parent must save first
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def ordered_map[Item, Result](

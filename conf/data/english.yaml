@@ -5,11 +5,10 @@ train:
   - ${..root}/speech/librispeech.jsonl
   - ${..root}/speech/common_voice.jsonl
   - ${..root}/speech/speechocean.jsonl
-  - ${..root}/speech/arctic.jsonl
   - ${..root}/speech/an4.jsonl
   - ${..root}/synthesized.jsonl
-weights: [1, 1.5, 0.5, 0.3, 1, 0.8]
 valid: ${.root}/speech/valid.jsonl
 language: en
 alphabet: ${assets:}/alphabet.txt
 max_seconds: 35
+draws: 1

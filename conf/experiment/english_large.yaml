@@ -1,11 +1,10 @@
 # @package _global_
-# The recipe of english-large, for a GPU.
-defaults:
-  - override /data: english
-  - override /model: tandem
-  - override /augment: world
+# The recipe of english-large: the default model's blocks, moved to a larger encoder.
+defaults: [english, _self_]
 out: runs/english-large
-model: {encoder: openai/whisper-small.en, adapters: 16}
+init: english
+data:
+  train: ${.root}/sample.jsonl
+model: {encoder: openai/whisper-small.en}
 optimizer: {lr: 1.5e-3}
-trainer: {steps: 6000, batch_seconds: 240, validations: 10, average: 2}
-lm: {file: bundled, blank_penalty: 1.5}
+trainer: {minutes: 24, batch_seconds: 100}

@@ -18,7 +18,7 @@ PARTS = {
     "small-sample": "small-sample.jsonl",
 }
 DEFAULT_PARTS = tuple(PARTS)
-SYNTHESIZED_HOURS = 1.2
+SYNTHESIZED_HOURS = 0.41
 # A sample takes one row in so many from each manifest.
 SAMPLES = {
     "sample": {"librispeech": 4, "common_voice": 2, "speechocean": 3, "an4": 1, "synthesized": 1},

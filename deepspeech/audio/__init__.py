@@ -129,12 +129,12 @@ def read(source: Source, strict: bool = False) -> np.ndarray:
     return np.concatenate([np.zeros(0, np.float32), *read_blocks(source, strict=strict)])
 
 
-def stated_seconds(path: PathLike) -> float | None:
+def stated_seconds(source: PathLike | BinaryIO, name: str = "") -> float | None:
     """The length that a file's header gives, if it gives one."""
-    seconds = 0.0
-    with naming_errors(path), seekable(path) as file:
-        for part in joined_parts(file, str(path)):
-            with open_container(part, str(path)) as container:
+    seconds, name = 0.0, name or str(source)
+    with naming_errors(name), seekable(source) as file:
+        for part in joined_parts(file, name):
+            with open_container(part, name) as container:
                 if container.duration is None:
                     return None
                 seconds += container.duration / av.time_base

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from deepspeech.cli.options import Data, OpenRecognizer, require_suffix, with_recognizer
+from deepspeech.cli.options import ClusterAddress, Data, OpenRecognizer, require_suffix, with_recognizer
 from deepspeech.errors import InputError
 
 
@@ -18,6 +18,7 @@ def evaluate(
     seed: Annotated[int | None, Option(min=0, help="Picks the excerpts of noise. [default: 0]")] = None,
     report: Annotated[Path | None, Option(help="Write a web page with the worst utterances and their audio.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    address: ClusterAddress = None,
 ) -> None:
     """Measure error rates and speed on transcribed speech."""
     from deepspeech.data import read_data
@@ -30,8 +31,8 @@ def evaluate(
     require_suffix(report, ".html")
     distort = NoiseMixer(noise, snr, seed or 0) if noise is not None and snr is not None else None
     utterances = read_data(*data)
-    recognizer = open_recognizer()
-    result = evaluation.evaluate(recognizer, utterances, distort)
+    recognizer, cluster = open_recognizer.on(address)
+    result = evaluation.evaluate(recognizer, utterances, distort, cluster)
     figures = result.summary
     if as_json:
         print(json.dumps(figures | {"model": recognizer.name}))

@@ -14,15 +14,45 @@ from deepspeech.errors import InputError
 
 if TYPE_CHECKING:
     from deepspeech.recognize import Recognizer
+    from deepspeech.recognize.cluster import Cluster
     from deepspeech.transcript import Transcript
 
-Data = Annotated[list[Path], Argument(help="Manifests, tables or folders of transcribed speech.", metavar="DATA...")]
+Data = Annotated[
+    list[str], Argument(help="Manifests, tables, folders or shards of transcribed speech.", metavar="DATA...")
+]
 Language = Annotated[str, Option(help="The text's language code. In en, numbers are spelled out.")]
 Format = Annotated[str, Option("--format", help="txt, json, tsv, srt, vtt, ass or ttml.")]
 LineLength = Annotated[int | None, Option(help="Characters in a line of subtitles. [default: 42]")]
 LineCount = Annotated[int | None, Option("--lines", help="Lines in a subtitle. [default: 2]")]
 ReadingSpeed = Annotated[float | None, Option(help="Characters a second that subtitles allow for. [default: 17]")]
-OpenRecognizer = Callable[..., "Recognizer"]  # its keywords overrule the options
+ClusterAddress = Annotated[str | None, Option("--cluster", help="A Dask scheduler, whose workers do the recognition.")]
+
+
+class OpenRecognizer:
+    """Opens the recognizer that the options describe."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        self._options = options
+
+    def __call__(self, **changes: Any) -> "Recognizer":
+        from deepspeech.recognize import Recognizer
+
+        return Recognizer(**self._arguments() | changes)
+
+    def on(self, address: str | None) -> tuple["Recognizer", "Cluster | None"]:
+        """With the cluster at that address, if one is given."""
+        if address is None:
+            return self(), None
+        from deepspeech.recognize.cluster import Cluster
+
+        cluster = Cluster(address, self._arguments())
+        return cluster.recognizer, cluster
+
+    def _arguments(self) -> dict[str, Any]:
+        from deepspeech.files import read_lines
+
+        phrases = self._options.get("phrases")
+        return self._options | ({"phrases": list(read_lines(phrases))} if phrases else {})
 
 
 def group(description: str) -> typer.Typer:
@@ -72,15 +102,7 @@ def with_recognizer(
             given = {name: value for name in shared if (value := options.pop(name)) is not None}
             if "hotword_boost" in given and not given.get("hotwords") and not hotwords_later:
                 raise InputError("a hot word boost was given with no hot word")
-
-            def open_recognizer(**changes: Any) -> "Recognizer":
-                from deepspeech.files import read_lines
-                from deepspeech.recognize import Recognizer
-
-                listed: dict[str, Any] = {"phrases": read_lines(given["phrases"])} if "phrases" in given else {}
-                return Recognizer(**given | listed | fixed | changes)
-
-            command(open_recognizer, **options)
+            command(OpenRecognizer(given | fixed), **options)
 
         parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -1,12 +1,15 @@
 import logging
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from deepspeech.cli.options import (
+    ClusterAddress,
     Format,
     LineCount,
     LineLength,
@@ -18,6 +21,10 @@ from deepspeech.cli.options import (
 )
 from deepspeech.cli.recordings import STANDARD_INPUT, expand, output_paths
 from deepspeech.errors import InputError
+
+if TYPE_CHECKING:
+    from deepspeech.recognize.recognizer import Update
+    from deepspeech.transcript import Transcript
 
 log = logging.getLogger(__name__)
 
@@ -38,13 +45,13 @@ def transcribe(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace files in --output-dir, instead of skipping.")
     ] = False,
+    address: ClusterAddress = None,
 ) -> None:
     """Turn recordings into text."""
-    from deepspeech.audio import Reader
     from deepspeech.cli import writers
     from deepspeech.progress import progress_bar
     from deepspeech.recognize.formats import as_json
-    from deepspeech.recognize.pipeline import Recording
+    from deepspeech.recognize.recordings import from_files
 
     write = choose_format(kind, line_length=line_length, lines=lines, reading_speed=reading_speed)
     if overwrite and not output_dir:
@@ -58,7 +65,9 @@ def transcribe(
             raise typer.Exit(int(failed))
     elif len(paths) > 1 and kind not in ("txt", "json"):
         raise InputError(f"--format {kind} needs --output-dir when there are several recordings")
-    recognizer = open_recognizer()
+    if address and STANDARD_INPUT in paths:
+        raise InputError("a cluster cannot read standard input")
+    recognizer, cluster = open_recognizer.on(address)
 
     def writer_for(i: int) -> writers.Writer:
         if outputs:
@@ -69,9 +78,13 @@ def transcribe(
             )
         return writers.Document(partial(as_json, file=str(paths[i])) if kind == "json" else write)
 
-    readers = (Reader(standard_input() if path == STANDARD_INPUT else path, track=track) for path in paths)
-    updates = recognizer.follow(Recording.of(reader, split_channels) for reader in readers)
-    with progress_bar("Transcribing") as report:
+    recordings = partial(from_files, track=track, apart=split_channels)
+    if cluster:
+        absolute, job = [str(path.absolute()) for path in paths], None if outputs else f"{track} {split_channels}"
+        updates = _as_updates(cluster.transcribe(absolute, absolute, recordings, job))
+    else:
+        updates = recognizer.follow(recordings(standard_input() if x == STANDARD_INPUT else x for x in paths))
+    with progress_bar("Transcribing") as report, closing(updates):
         for i in range(len(paths)):
             writer = writer_for(i)
             while not isinstance(update := next(updates), InputError) and not update.transcript:
@@ -88,3 +101,14 @@ def transcribe(
                 log.error("%s", error)
                 failed = True
     raise typer.Exit(int(failed))
+
+
+def _as_updates(results: Iterable["Transcript | InputError"]) -> Generator["Update | InputError"]:
+    from deepspeech.recognize.recognizer import Update
+
+    for result in results:
+        if isinstance(result, InputError):
+            yield result
+        else:
+            yield from (Update(segment, 1.0, None) for segment in result.segments)
+            yield Update(None, 1.0, result)

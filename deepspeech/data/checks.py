@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from deepspeech.data.sounds import Sound
 from deepspeech.data.utterance import Utterance
-from deepspeech.files import replacing
+from deepspeech.files import naming_errors, replacing
 from deepspeech.text import DIGIT, SPACE, UNSPACED, as_cell, choose_language, frames_needed, normalize, symbols_in
 
 MAX_SECONDS, MIN_SECONDS = 40.0, 0.1
@@ -41,6 +41,7 @@ def find_problems(
     sounds: Iterable[Sound],
     rules: Rules,
     held_out: Iterable[tuple[Utterance, Sound]] = (),
+    may_repeat: bool = False,
 ) -> dict[int, str]:
     """Why each unusable row is so, by its index."""
     validation = {sound.identity: row.place for row, sound in held_out if not sound.problem}
@@ -52,15 +53,15 @@ def find_problems(
             problems[i] = problem
         elif sound.identity in validation:
             problems[i] = f"the same audio is in the validation set, at {validation[sound.identity]}"
-        elif (first := first_with.setdefault(sound.identity, i)) != i:
+        elif not may_repeat and (first := first_with.setdefault(sound.identity, i)) != i:
             problems[i] = f"a duplicate of the audio at {utterances[first].place}"
     return problems
 
 
-def write_problems(path: Path, problems: Iterable[tuple[Utterance, str]]) -> None:
+def write_problems(path: Path, problems: Iterable[tuple[Utterance, str]], append: bool = False) -> None:
     lines = ["row\treason\n", *(f"{as_cell(row.place)}\t{as_cell(problem)}\n" for row, problem in problems)]
-    with replacing(path) as file:
-        file.write("".join(lines).encode(errors="backslashreplace"))
+    with naming_errors(path), path.open("ab") if append else replacing(path) as file:
+        file.write("".join(lines[bool(file.tell()) :]).encode(errors="backslashreplace"))
 
 
 def _shortfall(row: Utterance, sound: Sound) -> str:
@@ -70,7 +71,7 @@ def _shortfall(row: Utterance, sound: Sound) -> str:
     return ""
 
 
-def _mismatch(text: str, sound: Sound, rules: Rules) -> str:
+def text_problem(text: str, rules: Rules) -> str:
     if not text:
         return "the transcript is empty"
     if rules.letters is not None and (foreign := set(text) - rules.letters):
@@ -78,6 +79,12 @@ def _mismatch(text: str, sound: Sound, rules: Rules) -> str:
     if rules.letters is None and DIGIT.search(text):
         word = next(filter(DIGIT.search, text.split()))
         return f"the transcript has digits ({word}); spell them out, or set the language to en if it is English"
+    return ""
+
+
+def _mismatch(text: str, sound: Sound, rules: Rules) -> str:
+    if problem := text_problem(text, rules):
+        return problem
     if sound.seconds > rules.max_seconds:
         return f"{sound.seconds:.0f} s is over the limit of {rules.max_seconds:g} s; `deepspeech data split` cuts it up"
     frames = int(sound.seconds / rules.frame_seconds)

@@ -9,6 +9,7 @@ import numpy as np
 
 from deepspeech import audio
 from deepspeech.audio import SAMPLE_RATE
+from deepspeech.data.shards import reader_for
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 
@@ -17,10 +18,13 @@ log = logging.getLogger(__name__)
 
 
 class ClipReader:
-    """Spans of one recording, read in `reading_order`, cost one decoding. With `strict`, damage is an error."""
+    """Spans of one recording, read in `reading_order`, cost one decoding. With `strict`, damage is an error.
 
-    def __init__(self, strict: bool = False) -> None:
-        self._strict = strict
+    `data` are the bytes of the one member of a shard that is to be read.
+    """
+
+    def __init__(self, strict: bool = False, data: bytes | None = None) -> None:
+        self._strict, self._data = strict, data
         self._cursor: _Cursor | None = None
 
     def blocks(self, utterance: Utterance) -> Iterable[np.ndarray]:
@@ -43,7 +47,7 @@ class ClipReader:
         return [samples[: round(end * SAMPLE_RATE) - start]]
 
     def _whole(self, utterance: Utterance) -> Iterator[np.ndarray]:
-        reader, length = audio.Reader(utterance.audio, strict=self._strict, channel=utterance.channel), 0
+        reader, length = reader_for(utterance.audio, self._data, strict=self._strict, channel=utterance.channel), 0
         for track in reader.tracks():
             for block in track:
                 length += len(block)
@@ -59,7 +63,7 @@ class _Cursor:
     """Moves forward through a recording, and holds only its samples from `start` to `stop`."""
 
     def __init__(self, path: str, channel: int | None) -> None:
-        self.source, self.reader, self.start, self.stop = (path, channel), audio.Reader(path, channel=channel), 0, 0
+        self.source, self.reader, self.start, self.stop = (path, channel), reader_for(path, channel=channel), 0, 0
         self._tracks, self._held = self.reader.tracks(), deque[np.ndarray]()
         self._blocks: audio.Track | None = None
         self._error: InputError | None = None

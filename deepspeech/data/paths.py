@@ -8,6 +8,7 @@ from pathlib import Path
 
 CLIP_FOLDERS = ("clips", "wavs", "audio")
 SAMPLE = 200  # paths
+URL = re.compile(r"[a-z][a-z0-9+]+(::[a-z0-9+]+)*://")
 NO_FILE_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # JSON can write these, and open() raises on them
 
 
@@ -54,4 +55,4 @@ def _plain(name: str) -> str:
 
 
 def _is_absolute(path: str) -> bool:
-    return path.startswith("/") or path[1:3] == ":/"
+    return path.startswith("/") or path[1:3] == ":/" or ("://" in path and bool(URL.match(path)))

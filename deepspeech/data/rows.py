@@ -11,7 +11,7 @@ from deepspeech.data.paths import choose_root, locate
 from deepspeech.data.subtitles import spoken_text
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
-from deepspeech.files import read_lines
+from deepspeech.files import PathLike, read_lines
 
 GROUPING = re.compile(r"(?<=\d)[\s,.'](?=\d{3}[.,]\d)")  # as in 1,200.5 and 1 200,5
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
@@ -33,8 +33,8 @@ def read_transcript(path: Path) -> tuple[str, str]:
 class RowMaker:
     """Makes the utterances of one file, whose relative paths start from `root`. They are whole after `finish`."""
 
-    def __init__(self, source: Path, root: Path | None = None) -> None:
-        self.source, self._root, self._speakers = str(source), root or source.parent, dict[str, str]()
+    def __init__(self, source: PathLike, root: Path | None = None) -> None:
+        self.source, self._root, self._speakers = str(source), root or Path(source).parent, dict[str, str]()
         # By line, what only the whole file can settle.
         self._transcripts, self._channels, self._untimed = dict[int, str](), dict[int, str](), set[int]()
 

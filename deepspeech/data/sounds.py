@@ -1,6 +1,7 @@
 """Decoding each row of a data set: the facts that checks need about its audio."""
 
 import hashlib
+import io
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -13,6 +14,8 @@ import numpy as np
 from deepspeech import audio
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data.clips import ClipReader, reading_order, span_seconds
+from deepspeech.data.shards import is_member, member_bytes
+from deepspeech.data.shards.common import Record
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
@@ -36,7 +39,7 @@ def decode(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterat
 
     def decode(indices: list[int]) -> list[tuple[int, Sound, bytes]]:
         reader, origin = ClipReader(strict=True), checksum(utterances[indices[0]].audio) if keep_seconds else 0
-        rows = ((i, *_decode_row(reader, utterances[i], keep_seconds)) for i in indices)
+        rows = ((i, *decode_row(utterances[i], keep_seconds, reader)) for i in indices)
         return [(i, sound._replace(origin=origin), samples) for i, sound, samples in rows]
 
     order = reading_order(utterances)
@@ -46,6 +49,11 @@ def decode(utterances: Sequence[Utterance], keep_seconds: float = 0.0) -> Iterat
 
 
 def checksum(path: str) -> int:
+    if is_member(path):
+        try:
+            return _number(hashlib.sha1(member_bytes(path), usedforsecurity=False).digest())
+        except InputError:
+            return 0
     if not os.access(path, os.R_OK) or not Path(path).is_file():  # decoding says why
         return 0
     with naming_errors(path), Path(path).open("rb") as file:
@@ -60,7 +68,11 @@ def describe(utterances: Sequence[Utterance]) -> list[Sound]:
     return [sound for _, sound, _ in sorted(decode(utterances))]
 
 
-def _decode_row(reader: ClipReader, utterance: Utterance, keep_seconds: float) -> tuple[Sound, bytes]:
+def decode_records(records: Sequence[Record], keep_seconds: float) -> list[tuple[Sound, bytes]]:
+    return [decode_row(record.row, keep_seconds, ClipReader(True, record.data)) for record in records]
+
+
+def decode_row(utterance: Utterance, keep_seconds: float, reader: ClipReader) -> tuple[Sound, bytes]:
     digest, length, swing, kept = hashlib.sha1(usedforsecurity=False), 0, 0.0, []
     try:
         for block in filter(len, reader.blocks(utterance)):
@@ -80,7 +92,12 @@ def _decode_row(reader: ClipReader, utterance: Utterance, keep_seconds: float) -
 
 def probe(utterances: Sequence[Utterance]) -> list[Sound]:
     """What headers alone tell: no silence, no damage past the start, and only a repeated path is a duplicate."""
-    seconds_of = cache(lambda path: audio.stated_seconds(path) or sum(map(len, audio.read_blocks(path))) / SAMPLE_RATE)
+
+    @cache
+    def seconds_of(path: str) -> float:
+        source = io.BytesIO(member_bytes(path)) if is_member(path) else path
+        return audio.stated_seconds(source, path) or len(ClipReader().read(Utterance(path, "", ""))) / SAMPLE_RATE
+
     return [_from_header(row, seconds_of) for row in tracked(utterances, len(utterances), "Reading headers")]
 
 

@@ -1,16 +1,15 @@
 """Running a recognizer over transcribed speech."""
 
+import hashlib
 import logging
+import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from deepspeech.audio import Reader
-from deepspeech.data.clips import ClipReader, reading_order
+from deepspeech.data.clips import reading_order
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.evaluate.scoring import (
@@ -24,8 +23,12 @@ from deepspeech.evaluate.scoring import (
 from deepspeech.progress import tracked
 from deepspeech.recognize.pipeline import Recording
 from deepspeech.recognize.recognizer import Recognizer
+from deepspeech.recognize.recordings import Distortion, from_rows
+from deepspeech.transcript import Transcript
 
-Distortion = Callable[[np.ndarray, int], np.ndarray]  # (samples, the utterance's index) -> samples
+if TYPE_CHECKING:
+    from deepspeech.recognize.cluster import Cluster
+
 log = logging.getLogger(__name__)
 
 
@@ -64,10 +67,23 @@ class Evaluation:
         }
 
 
-def evaluate(recognizer: Recognizer, utterances: Sequence[Utterance], distort: Distortion | None = None) -> Evaluation:
+def evaluate(
+    recognizer: Recognizer,
+    utterances: Sequence[Utterance],
+    distort: Distortion | None = None,
+    cluster: "Cluster | None" = None,
+) -> Evaluation:
+    """A `cluster` recognizes in the place of `recognizer`, which must be its own."""
+
+    def transcribe(rows: list[tuple[int, Utterance]]) -> Iterator[Transcript | InputError]:
+        if cluster is None:
+            return recognizer.as_spoken().transcribe_many(from_rows(rows, distort))
+        job = hashlib.sha256(pickle.dumps(distort)).hexdigest()
+        return cluster.transcribe(rows, [row.audio for _, row in rows], partial(from_rows, distort=distort), job)
+
     started, rows, audio_seconds = time.perf_counter(), [], 0.0
     oracle = 0 if recognizer.decoder.nbest > 1 and recognizer.alphabet.has_words else None
-    for i, transcript in scan_utterances(utterances, recognizer.as_spoken().transcribe_many, distort):
+    for i, transcript in _readable(utterances, transcribe):
         reference, hypothesis = reference_text(recognizer, utterances[i]), transcript.text.lower()
         rows.append(
             Scored(i, utterances[i], reference, hypothesis, count_errors(reference.split(), hypothesis.split()))
@@ -93,22 +109,14 @@ def scan_utterances[Result](
     distort: Distortion | None = None,
 ) -> Iterator[tuple[int, Result]]:
     """Each readable utterance's index, and what `run` makes of it."""
-    reader = ClipReader()
+    return _readable(utterances, lambda rows: run(from_rows(rows, distort)))
 
-    def blocks(i: int) -> Iterator[np.ndarray]:
-        if distort:
-            yield distort(reader.read(utterances[i]), i)
-        else:
-            yield from reader.blocks(utterances[i])
 
-    def recording(i: int) -> Recording:
-        row = utterances[i]
-        if distort or row.problem or row.offset is not None:
-            return Recording([blocks(i)])
-        return Recording.of(Reader(row.audio, channel=row.channel))  # as `transcribe` reads it
-
+def _readable[Result](
+    utterances: Sequence[Utterance], run: Callable[[list[tuple[int, Utterance]]], Iterator[Result | InputError]]
+) -> Iterator[tuple[int, Result]]:
     order = reading_order(utterances)
-    outcomes = run(map(recording, order))
+    outcomes = run([(i, utterances[i]) for i in order])
     failures = 0
     for i, outcome in zip(order, tracked(outcomes, len(order), "Recognizing"), strict=True):
         if isinstance(outcome, InputError):

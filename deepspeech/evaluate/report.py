@@ -14,9 +14,10 @@ from rapidfuzz.distance import Levenshtein
 
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data.clips import ClipReader, reading_order
-from deepspeech.evaluate.evaluation import Distortion, Evaluation, Scored
+from deepspeech.evaluate.evaluation import Evaluation, Scored
 from deepspeech.evaluate.scoring import total
 from deepspeech.files import replacing
+from deepspeech.recognize.recordings import Distortion
 
 WORST, CONFUSIONS, SPEAKERS = 30, 25, 200  # rows shown
 MAX_CLIP_SECONDS = 60

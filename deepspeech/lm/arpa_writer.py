@@ -5,6 +5,7 @@ from typing import BinaryIO
 import numpy as np
 
 from deepspeech.jit import helper, i64, kernel
+from deepspeech.lm.columns import Space
 from deepspeech.lm.ngrams import Ngrams
 
 ROWS_PER_WRITE = 200_000
@@ -12,20 +13,22 @@ NUMBER_BYTES = 16  # at most, with the separator
 NEWLINE, SPACE, TAB, MINUS, POINT, ZERO = b"\n \t-.0"
 
 
-def write_arpa(ngrams: Ngrams, file: BinaryIO) -> None:
+def write_arpa(ngrams: Ngrams, file: BinaryIO, space: Space) -> None:
     spellings, levels = [word.encode() for word in ngrams.words], ngrams.levels
     letters, starts = np.frombuffer(b"".join(spellings), np.uint8), np.cumsum([0, *map(len, spellings)])
     counts = "".join(f"ngram {n}={len(level.word)}\n" for n, level in enumerate(levels, 1))
     file.write(f"\\data\\\n{counts}".encode())
     for n, level in enumerate(levels, 1):
         file.write(f"\n\\{n}-grams:\n".encode())
-        for start in range(0, len(level.word), ROWS_PER_WRITE):
-            rows = at = np.arange(start, min(start + ROWS_PER_WRITE, len(level.word)))
-            words = np.empty((len(rows), n), np.int64)
+        for rows in space.spans(len(level.word), min(ROWS_PER_WRITE, space.rows)):
+            at = np.arange(rows.start, rows.stop)
+            words = np.empty((len(at), n), np.int64)
             for column in reversed(range(n)):
-                words[:, column], at = levels[column].word[at], levels[column].context[at]
-            out = np.empty((starts[words + 1] - starts[words] + 1).sum() + 2 * NUMBER_BYTES * len(rows), np.uint8)
-            size = _format(level.logprob[rows], words, level.backoff[rows], n < len(levels), letters, starts, out)
+                words[:, column], at = (space.taken(x, at) for x in (levels[column].word, levels[column].context))
+            out = np.empty((starts[words + 1] - starts[words] + 1).sum() + 2 * NUMBER_BYTES * len(words), np.uint8)
+            size = _format(
+                level.logprob[rows], words, level.backoff[rows].copy(), n < len(levels), letters, starts, out
+            )
             file.write(out[:size].data)
     file.write(b"\n\\end\\\n")
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from deepspeech.errors import InputError
 from deepspeech.files import checked_text, naming_errors, through_compressor
+from deepspeech.lm.columns import Array, Space
 from deepspeech.lm.ngrams import END, SPECIAL_WORDS, START, vocabulary
 from deepspeech.text import AUTO, DIGIT, UNSPACED, choose_language, normalize_lines
 
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 class Corpus(NamedTuple):
     words: list[str]
-    tokens: np.ndarray  # each sentence between START and END
+    tokens: Array  # each sentence between START and END
 
 
 def read_corpus(
@@ -32,13 +33,14 @@ def read_corpus(
     language: str | None = AUTO,
     progress: Progress = lambda share: None,
     symbols: str = "",
+    space: Space = Space(),  # noqa: B008
 ) -> Corpus:
     """The files are in one language. "auto" takes it from their starts, each in proportion to its size."""
     sizes = {path: path.stat().st_size for path in paths if os.path.isfile(path)}  # noqa: PTH113
     if language == AUTO and (total := sum(sizes.values())):  # a pipe can be read only once, so `tokenize` judges it
         starts = (next(read_chunks([path]), "")[: max(SAMPLE * size // total, 100)] for path, size in sizes.items())
         language = choose_language(AUTO, starts)
-    return tokenize(read_chunks(paths, progress), characters, language, symbols)
+    return tokenize(read_chunks(paths, progress), characters, language, symbols, space)
 
 
 def read_chunks(paths: Sequence[Path], progress: Progress = lambda share: None) -> Iterator[str]:
@@ -56,7 +58,13 @@ def read_chunks(paths: Sequence[Path], progress: Progress = lambda share: None) 
                     progress((sum(sizes[:i]) + raw.tell()) / sum(sizes))
 
 
-def tokenize(chunks: Iterable[str], characters: bool = False, language: str | None = AUTO, symbols: str = "") -> Corpus:
+def tokenize(
+    chunks: Iterable[str],
+    characters: bool = False,
+    language: str | None = AUTO,
+    symbols: str = "",
+    space: Space = Space(),  # noqa: B008
+) -> Corpus:
     """Normalize chunks of whole lines, a sentence a line, keeping an alphabet's `symbols`.
 
     With `characters`, or in a language written without spaces, each character is a word.
@@ -64,19 +72,18 @@ def tokenize(chunks: Iterable[str], characters: bool = False, language: str | No
     numbers: dict[str, int] = defaultdict(count().__next__)
     for word in SPECIAL_WORDS:
         numbers[word]
-    parts = [np.array([START], np.int32)]
-    for chunk in chunks:
-        if len(parts) == 1:
+    tokens = space.column(np.int32)
+    for number, chunk in enumerate(chunks):
+        if not number:
             spoken = choose_language(language, [chunk[:SAMPLE]])
             unspaced = spoken in UNSPACED
         text = normalize_lines(chunk, spoken, symbols) + "\n"
         if characters or unspaced:
             text = " ".join("\n".join(("" if unspaced else "|").join(line.split()) for line in text.split("\n")))
-        words = text.replace("\n", " </s> <s> ").split()
-        parts.append(np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)))
-    tokens = np.concatenate(parts)[:-1]
-    empty = np.flatnonzero((tokens[:-1] == START) & (tokens[1:] == END))
-    tokens = np.delete(tokens, np.concatenate([empty, empty + 1]))
+        words = ("<s> " + text.replace("\n", " </s> <s> ")).split()
+        part = np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))[:-1]
+        empty = np.flatnonzero((part[:-1] == START) & (part[1:] == END))
+        tokens.append(np.delete(part, np.concatenate([empty, empty + 1])))
     if not len(tokens):
         raise InputError("the text has no words")
     words = vocabulary(numbers)
@@ -86,4 +93,6 @@ def tokenize(chunks: Iterable[str], characters: bool = False, language: str | No
         )
     renumbered = np.empty(len(words), np.int32)
     renumbered[[numbers[word] for word in words]] = np.arange(len(words))
-    return Corpus(words, renumbered[tokens])
+    for span in space.spans(len(tokens), CHUNK):
+        tokens[span] = renumbered[tokens[span]]
+    return Corpus(words, tokens if space.folder else tokens[:])

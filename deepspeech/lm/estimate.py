@@ -2,30 +2,22 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
 from deepspeech.errors import InputError
+from deepspeech.lm.columns import Array, Column, Links, Space
 from deepspeech.lm.corpus import Corpus
-from deepspeech.lm.ngrams import END, MAX_ORDER, SPECIAL_WORDS, START, Level, Ngrams
+from deepspeech.lm.counting import Counts, count
+from deepspeech.lm.ngrams import MAX_ORDER, SPECIAL_WORDS, START, Level, Ngrams
 
 FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
 LUCK = 0.9  # taken from each count when n-grams are ranked, since the rarest seldom recur
-Orders = list[np.ndarray]  # an array for each order
-Estimates = Iterator[tuple[np.ndarray, np.ndarray]]
+Orders = list[Array]  # one for each order
+Estimates = Iterator[tuple[Column, Column, Column]]
 log = logging.getLogger(__name__)
-
-
-class Counts(NamedTuple):
-    """The distinct n-grams of one order."""
-
-    context: np.ndarray  # the n-gram without its last word, as an index into the order below
-    suffix: np.ndarray  # the n-gram without its first word, likewise
-    word: np.ndarray
-    raw: np.ndarray
-    opens: np.ndarray  # whether it starts with <s>
 
 
 def prune_thresholds(order: int, prune: Sequence[int]) -> list[int]:
@@ -45,105 +37,129 @@ def estimate(
     prune: Sequence[int] = (0,),
     progress: Callable[[float], None] = lambda share: None,
     size: int | None = None,
+    space: Space = Space(),  # noqa: B008
 ) -> Ngrams:
     """Estimate a model, leaving out the n-grams that occur no more often than their order's threshold.
 
     Of the rest, at most `size` stay: every word, and the longer n-grams that add most to the text's likelihood.
+    Where `space` has a folder, the result lies there. Its numbers do not depend on `space`.
     """
     thresholds = prune_thresholds(order, prune)
-    counts = _count(corpus, order, progress)
-    kept = [level.raw > threshold for level, threshold in zip(counts, thresholds, strict=True)]
-    kept[0][: len(SPECIAL_WORDS)] = True
-    if kept[0].sum() == len(SPECIAL_WORDS):
+    counts = count(corpus, order, space, progress)
+    is_word = counts[0].raw > thresholds[0]
+    is_word[: len(SPECIAL_WORDS)] = True
+    if is_word.sum() == len(SPECIAL_WORDS):
         raise InputError(f"no word occurs more than {thresholds[0]} times, so pruning would leave none")
-    adjusted = [_adjusted(level, above) for level, above in zip(counts, [*counts[1:], None], strict=True)]
-    adjusted[0][START] = 0
-    discounts = [_discounts(numbers, n) for n, numbers in enumerate(adjusted, 1)]
-    if size is not None and size < sum(keep.sum() for keep in kept):
-        kept = _most_useful(counts, kept, _interpolated(counts, kept, adjusted, discounts), size)
+    longer = zip(counts[1:], thresholds[1:], strict=True)
+    kept = [is_word, *(space.mapped(bool, partial(np.less, threshold), level.raw) for level, threshold in longer)]
+    suffixes = [Links(x.suffix, n, space) for x, n in zip(counts, [1, *map(len, kept)], strict=False)]
+    adjusted = [*map(partial(_adjusted, space=space), counts, suffixes[1:]), counts[-1].raw]
+    adjusted[0] = np.where(counts[0].word == START, 0, adjusted[0][:])
+    discounts = [_discounts(numbers, n, space) for n, numbers in enumerate(adjusted, 1)]
+    interpolated = partial(_interpolated, counts, suffixes, adjusted, discounts, space)
+    if size is not None and size < sum(np.count_nonzero(part) for keep in kept for part in space.parts(keep)):
+        kept = _most_useful(counts, suffixes, kept, interpolated(kept), size, space)
 
-    levels: list[Level] = []
-    word_numbers, lower_kept = np.cumsum(kept[0], dtype=np.int32) - 1, np.array([True])
-    for level, keep, (probs, backoff) in zip(
-        counts, kept, _interpolated(counts, kept, adjusted, discounts), strict=True
-    ):
+    levels, links = list[Level](), []
+    lower_kept: Array = np.array([True])
+    word_numbers = np.cumsum(is_word, dtype=np.int32) - 1
+    for n, (level, keep, (probs, _, backoff)) in enumerate(zip(counts, kept, interpolated(kept), strict=True)):
         if levels:
-            levels[-1].backoff[:] = np.log10(np.maximum(backoff[lower_kept], 1e-99))
-        context = (np.cumsum(lower_kept, dtype=np.int32) - 1)[level.context[keep]]
-        logprob = np.log10(np.maximum(probs[keep], 1e-99)).astype(np.float32)
-        levels.append(Level(context, word_numbers[level.word[keep]], logprob, np.zeros_like(logprob)))
+            levels[-1] = levels[-1]._replace(backoff=space.mapped(np.float32, _log10, backoff, lower_kept))
+        context, word, suffix = level.context, level.word, level.suffix
+        if not all(part.all() for array in (lower_kept, keep) for part in space.parts(array)):
+            ranks = space.ranks(lower_kept)
+            context = space.mapped(np.int32, partial(_renumbered, partial(space.taken, ranks)), context, keep)
+            word = space.mapped(np.int32, partial(_renumbered, word_numbers.take), word, keep)
+            suffix = space.mapped(np.int32, np.compress, keep, suffixes[n].gather(ranks)) if n + 1 < order else None
+        logprob = space.mapped(np.float32, _log10, probs, keep)
+        levels.append(Level(context, word, logprob, np.broadcast_to(np.float32(0), len(logprob))))
+        links.append(suffix)
         lower_kept = keep
-    levels[0].logprob[START] = 0
+    levels[0].logprob[START : START + 1] = np.zeros(1)
     progress(1.0)
-    return Ngrams(list(compress(corpus.words, kept[0])), levels)
+    words = list(compress(corpus.words, is_word))
+    if space.folder:
+        return Ngrams(words, levels, links)
+    return Ngrams(words, [Level(*(np.require(array[:], requirements="W") for array in level)) for level in levels])
 
 
-def _interpolated(counts: list[Counts], kept: Orders, adjusted: Orders, discounts: Orders) -> Estimates:
-    """For each order, its n-grams' probabilities and its contexts' back-off weights."""
-    lower = np.array([1 / (kept[0].sum() - 1)])  # uniform over all words but <s>
-    for level, keep, numbers, discount in zip(counts, kept, adjusted, discounts, strict=True):
-        share = np.where(keep, numbers - discount[np.minimum(numbers, 3)], 0.0)
-        totals = np.maximum(np.bincount(level.context, numbers, len(lower)), 1)
-        backoff = 1 - np.bincount(level.context, share, len(lower)) / totals
-        share /= totals[level.context]
-        share += backoff[level.context] * lower[level.suffix]
-        yield share, backoff
-        lower = share
+def _log10(values: np.ndarray, keep: np.ndarray) -> np.ndarray:
+    return np.log10(np.maximum(values if keep.all() else values[keep], 1e-99))
 
 
-def _most_useful(counts: list[Counts], kept: Orders, estimates: Estimates, size: int) -> Orders:
+def _renumbered(numbers_of: Callable[[np.ndarray], np.ndarray], values: np.ndarray, keep: np.ndarray) -> np.ndarray:
+    return numbers_of(values[keep])
+
+
+def _interpolated(
+    counts: list[Counts], suffixes: list[Links], adjusted: Orders, discounts: Orders, space: Space, kept: Orders
+) -> Estimates:
+    """For each order, its n-grams' probabilities, those of their suffixes, and its contexts' back-off weights."""
+    lower: Array = np.array([1 / (kept[0].sum() - 1)])  # uniform over all words but <s>
+    for level, links, keep, all_numbers, discount in zip(counts, suffixes, kept, adjusted, discounts, strict=True):
+        shorter, probs, backoffs = links.gather(lower), space.column(np.float64), space.column(np.float64)
+        for parents, span, context in space.families(level.context, len(lower)):
+            numbers, size, context = all_numbers[span], parents.stop - parents.start, context.astype(np.intp)
+            share = (numbers - discount.take(np.minimum(numbers, 3))) * keep[span]
+            totals = np.maximum(np.bincount(context, numbers, size), 1)
+            backoffs.append(backoff := 1 - np.bincount(context, share, size) / totals)
+            share /= totals.take(context)
+            share += backoff.take(context) * shorter[span]
+            probs.append(share)
+        yield probs, shorter, backoffs
+        lower = probs
+
+
+def _most_useful(
+    counts: list[Counts], suffixes: list[Links], kept: Orders, estimates: Estimates, size: int, space: Space
+) -> Orders:
     """Rank n-grams by the likelihood that dropping each would cost (Seymore and Rosenfeld, 1996)."""
     if (room := size - int(kept[0].sum())) < 0:
         raise InputError(f"the text has {kept[0].sum():,} words, which a size of {size:,} cannot hold; prune rare ones")
-    gains, (lower, _) = [np.zeros(len(kept[0]), np.float32)], next(estimates)
-    for level, keep, (probs, _) in zip(counts[1:], kept[1:], estimates, strict=True):
-        rows, gain = np.flatnonzero(keep), np.full(len(keep), -np.inf, np.float32)
-        gain[rows] = (level.raw[rows] - LUCK) * np.log(probs[rows] / lower[level.suffix[rows]])
-        gains.append(gain)
-        lower = probs
+
+    def gain(raw: np.ndarray, keep: np.ndarray, probs: np.ndarray, shorter: np.ndarray) -> np.ndarray:
+        gains = np.full(len(keep), -np.inf, np.float32)
+        gains[keep] = (raw[keep] - LUCK) * np.log(probs[keep] / shorter[keep])
+        return gains
+
+    orders = zip(counts, kept, estimates, strict=True)
+    gains = [space.mapped(np.float32, gain, level.raw, keep, *found[:2]) for level, keep, found in orders]
     for n in range(len(counts) - 1, 1, -1):  # an n-gram needs its context and its suffix
-        rows = np.flatnonzero(kept[n])
-        for parts in (counts[n].context, counts[n].suffix):
-            np.maximum.at(gains[n - 1], parts[rows], gains[n][rows])
-    ranked = np.concatenate([gain[keep] for gain, keep in zip(gains[1:], kept[1:], strict=True)])
-    best_dropped = -np.partition(-ranked, room)[room]
-    return [kept[0], *(gain > best_dropped for gain in gains[1:])]
+        for links in (Links(counts[n].context, len(gains[n - 1]), space), suffixes[n]):
+            links.scatter(np.maximum, gains[n - 1], gains[n])
+    best_dropped = _ranked(gains[1:], room, space)
+    return [kept[0], *(space.mapped(bool, partial(np.less, best_dropped), column) for column in gains[1:])]
 
 
-def _count(corpus: Corpus, order: int, progress: Callable[[float], None]) -> list[Counts]:
-    tokens, size = corpus.tokens, len(corpus.words)
-    words, nothing = np.arange(size, dtype=np.int32), np.zeros(size, np.int32)
-    counts = [Counts(nothing, nothing, words, np.bincount(tokens, minlength=size), words == START)]
-    starts = np.arange(len(tokens), dtype=np.int32)
-    numbers = tokens  # at each start, the index of the n-gram there
-    for n in range(2, order + 1):
-        starts = starts[tokens[starts + (n - 2)] != END]
-        keys = numbers[starts].astype(np.int64) * size + tokens[starts + (n - 1)]
-        by_key = starts[keys.argsort()]
-        keys.sort()
-        is_first = np.ones(len(keys), bool)
-        is_first[1:] = keys[1:] != keys[:-1]
-        del keys
-        examples = by_key[is_first]
-        raw = np.diff(np.flatnonzero(is_first), append=len(is_first)).astype(np.int32)
-        context, suffix = numbers[examples], numbers[examples + 1]
-        counts.append(Counts(context, suffix, tokens[examples + (n - 1)], raw, tokens[examples] == START))
-        numbers = np.empty_like(tokens)
-        numbers[by_key] = np.cumsum(is_first, dtype=np.int32) - 1
-        progress((n - 1) / order)
-    return counts
+def _ranked(columns: Sequence[Column], rank: int, space: Space) -> np.float32:
+    """The value at `rank` among these, from the highest and from 0. Each of two passes finds half of its bits."""
+
+    def falling(bits: np.ndarray) -> np.ndarray:  # as integers in the order wanted; it is its own inverse
+        return np.where(bits >> 31, bits, bits ^ 0x7FFFFFFF)
+
+    found = 0
+    for shift in (16, 0):
+        keys = (falling(part.view(np.uint32)) >> shift for column in columns for part in space.parts(column))
+        totals = np.cumsum(sum(np.bincount(key[key >> 16 == found] & 0xFFFF, minlength=1 << 16) for key in keys))
+        digit = int(np.searchsorted(totals, rank, "right"))
+        found, rank = found << 16 | digit, rank - (int(totals[digit - 1]) if digit else 0)
+    return np.float32(falling(np.array([found], np.uint32)).view(np.float32)[0])
 
 
-def _adjusted(level: Counts, above: Counts | None) -> np.ndarray:
-    """How many distinct words precede each n-gram; the raw count at the top order and after <s>."""
-    if above is None:
-        return level.raw.copy()
-    return np.where(level.opens, level.raw, np.bincount(above.suffix, minlength=len(level.raw)).astype(level.raw.dtype))
+def _adjusted(level: Counts, above: Links, space: Space) -> Column:
+    """How many distinct words precede each n-gram; after <s>, its raw count."""
+    numbers = space.mapped(level.raw.dtype, np.zeros_like, level.raw)
+    above.scatter(np.add, numbers)
+    for span in space.spans(len(level.opening)):
+        span = slice(level.opening.start + span.start, level.opening.start + span.stop)
+        numbers[span] = level.raw[span]
+    return numbers
 
 
-def _discounts(adjusted: np.ndarray, n: int) -> np.ndarray:
+def _discounts(adjusted: Array, n: int, space: Space) -> np.ndarray:
     """What is taken from a count of 0, 1, 2, and 3 or more."""
-    frequency = np.bincount(np.minimum(adjusted, 5), minlength=6)
+    frequency = sum((np.bincount(np.minimum(part, 5), minlength=6) for part in space.parts(adjusted)), np.zeros(6))
     if frequency[1:4].all():
         k = np.arange(1, 4)
         discounts = k - (k + 1) * frequency[1] / (frequency[1] + 2 * frequency[2]) * frequency[k + 1] / frequency[k]

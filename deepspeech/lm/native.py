@@ -8,10 +8,11 @@ from typing import BinaryIO
 import numpy as np
 
 from deepspeech.errors import InputError
+from deepspeech.lm.columns import Array, Space
 from deepspeech.lm.model import LanguageModel
-from deepspeech.lm.ngrams import SPECIAL_WORDS
+from deepspeech.lm.ngrams import SPECIAL_WORDS, Ngrams
 from deepspeech.lm.packing import packed, unpacked
-from deepspeech.lm.tables import assemble, is_sound
+from deepspeech.lm.tables import assemble, from_ngrams, is_sound, table_columns
 
 MAGIC = b"deepspeech n-grams\n"
 FORMAT_VERSION = 2  # 2 allows packed arrays
@@ -21,22 +22,24 @@ ARRAYS = ("word", "logprob", "is_state", "first_arc", "backoff", "suffix")
 TYPES = ("|u1", "<u2", "<u4", "<u8", "<f2", "<f4")
 
 
-def write(model: LanguageModel, file: BinaryIO, bits: int = 32) -> None:
+def write(ngrams: Ngrams, file: BinaryIO, bits: int, space: Space) -> None:
     """With scores of 16 or 8 `bits`, other numbers are narrowed too. All are widened when the file is loaded."""
-    arrays = {name: getattr(model.tables, name) for name in ARRAYS}
+    tables = table_columns(ngrams, space) if ngrams.suffixes else from_ngrams(ngrams)._asdict()
+    arrays: dict[str, Array] = {name: tables[name] for name in ARRAYS}
     if bits == 8:
-        arrays = packed(arrays)
-    elif bits == 16:
-        arrays |= {name: arrays[name].astype("<f2") for name in ("logprob", "backoff")}
-        if len(model.words) <= 1 << 16:
-            arrays["word"] = arrays["word"].astype("<u2")
-    arrays["words"] = np.frombuffer("\n".join(model.words).encode(), np.uint8)
-    layout = [[name, array.dtype.str, len(array)] for name, array in arrays.items()]
-    header = json.dumps({"format_version": FORMAT_VERSION, "order": model.order, "arrays": layout})
+        arrays = packed(arrays, space)
+    arrays["words"] = np.frombuffer("\n".join(ngrams.words).encode(), np.uint8)
+    kinds = {name: array.dtype for name, array in arrays.items()}
+    if bits == 16:
+        kinds |= dict.fromkeys(("logprob", "backoff"), np.dtype("<f2"))
+        kinds["word"] = np.dtype("<u2" if len(ngrams.words) <= 1 << 16 else "<u4")
+    layout = [[name, kinds[name].str, len(array)] for name, array in arrays.items()]
+    header = json.dumps({"format_version": FORMAT_VERSION, "order": len(ngrams.levels), "arrays": layout})
     file.write((MAGIC + header.encode()).ljust(HEADER_BYTES))
-    for array in arrays.values():
-        file.write(array.data)
-        file.write(bytes(-array.nbytes % ALIGNMENT))
+    for name, array in arrays.items():
+        for part in space.parts(array):
+            file.write(part.astype(kinds[name], copy=False).data)
+        file.write(bytes(-len(array) * kinds[name].itemsize % ALIGNMENT))
 
 
 def read(path: Path) -> LanguageModel:

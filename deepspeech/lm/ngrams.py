@@ -1,10 +1,10 @@
-"""A back-off model as plain arrays: what estimation and the ARPA reader make, and the writers take."""
+"""A back-off model as arrays: what estimation and the ARPA reader make, and the writers take."""
 
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
+from deepspeech.lm.columns import Array
 
 LN10 = math.log(10)
 SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
@@ -15,15 +15,17 @@ MAX_ORDER = 10
 class Level(NamedTuple):
     """The n-grams of one order, sorted by context and then by word."""
 
-    context: np.ndarray  # where the n-gram without its last word stands in the level below; 0 for unigrams
-    word: np.ndarray
-    logprob: np.ndarray  # log10
-    backoff: np.ndarray  # log10
+    context: Array  # where the n-gram without its last word stands in the level below; 0 for unigrams
+    word: Array
+    logprob: Array  # log10
+    backoff: Array  # log10
 
 
 class Ngrams(NamedTuple):
     words: list[str]  # in the order of `vocabulary`
     levels: list[Level]  # unigrams first, one for each word
+    # For a model that lies on disk: where each n-gram without its first word stands in the level below.
+    suffixes: list[Array] | None = None
 
 
 def vocabulary(words: Iterable[str]) -> list[str]:

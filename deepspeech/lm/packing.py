@@ -2,25 +2,30 @@
 
 import numpy as np
 
+from deepspeech.lm.columns import Array, Space
+
 Arrays = dict[str, np.ndarray]
 SCORES, NUMBERS = ("logprob", "backoff"), ("word", "fan_out", "suffix")
 LEVELS, FINEST = 256, 0.01  # nats
 LOW_BITS = 16
 
 
-def packed(arrays: Arrays) -> Arrays:
-    arrays = arrays | {"fan_out": np.diff(arrays["first_arc"])}
-    result = {"is_state": arrays["is_state"]}
+def packed(arrays: dict[str, Array], space: Space) -> dict[str, Array]:
+    fan_out, result = space.column(np.uint32), {"is_state": arrays["is_state"]}
+    for span in space.spans(len(arrays["first_arc"]) - 1):
+        fan_out.append(np.diff(arrays["first_arc"][span.start : span.stop + 1]))
     for name in SCORES:
         # Levels are spread over the values that occur, so that an outlier such as -99 costs only one.
-        occupied = np.unique(np.round(arrays[name] / FINEST)) * FINEST
-        levels = occupied[np.linspace(0, len(occupied) - 1, LEVELS).round().astype(int)].astype("<f4")
-        result[name] = np.searchsorted((levels[1:] + levels[:-1]) / 2, arrays[name]).astype("u1")
+        occupied = np.unique(np.concatenate([np.unique(np.round(x / FINEST)) for x in space.parts(arrays[name])]))
+        levels = (occupied * FINEST)[np.linspace(0, len(occupied) - 1, LEVELS).round().astype(int)].astype("<f4")
+        result[name] = space.mapped("u1", ((levels[1:] + levels[:-1]) / 2).searchsorted, arrays[name])
         result[f"{name}_levels"] = levels
     for name in NUMBERS:
-        bits = range(LOW_BITS, int(arrays[name].max()).bit_length())
-        planes = [np.packbits((arrays[name] >> bit & 1).astype("u1")) for bit in bits]
-        result[name], result[f"{name}_high"] = arrays[name].astype("<u2"), np.array(planes, "u1").ravel()
+        numbers, planes = fan_out if name == "fan_out" else arrays[name], space.column("u1")
+        for bit in range(LOW_BITS, max(int(part.max()) for part in space.parts(numbers)).bit_length()):
+            for part in space.parts(numbers):
+                planes.append(np.packbits((part >> bit & 1).astype("u1")))
+        result[name], result[f"{name}_high"] = space.mapped("<u2", np.asarray, numbers), planes
     return result
 
 

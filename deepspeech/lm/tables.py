@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import intrinsic
 
+from deepspeech.errors import InputError
 from deepspeech.jit import frozen, helper, i64, kernel
+from deepspeech.lm.columns import Array, Column, Links, Space
 from deepspeech.lm.ngrams import LN10, START, Ngrams
 
 EMPTY = 0
+MAX_ARCS = 2**32 - 1
 
 
 class Tables(NamedTuple):
@@ -47,23 +50,47 @@ def assemble(
 
 
 def from_ngrams(ngrams: Ngrams) -> Tables:
-    levels = ngrams.levels
-    children = [np.bincount(up.context, minlength=len(at.word)) for at, up in zip(levels, levels[1:], strict=False)]
-    fan_out = np.concatenate([*children, np.zeros(len(levels[-1].word), np.int64)])
-    backoff = np.concatenate([*(level.backoff for level in levels[:-1]), np.zeros_like(levels[-1].backoff)])
-    is_state = (fan_out > 0) | (backoff != 0)
-    suffix = np.zeros(1 + is_state.sum(), np.uint32)
-    tables = assemble(
-        np.concatenate([level.word for level in levels]),
-        np.concatenate([level.logprob for level in levels]) * np.float32(LN10),
-        np.packbits(np.pad(is_state, (0, -len(is_state) % 64)), bitorder="little").view("<u8"),
-        np.cumsum(np.concatenate([[0, len(ngrams.words)], fan_out[is_state]])),
-        np.concatenate([[0], backoff[is_state] * LN10]),
-        suffix,
-    )
-    if len(levels) > 2:
-        _link_suffixes(tables, suffix)
+    arrays = {name: array[:] for name, array in table_columns(ngrams, Space()).items()}
+    tables = assemble(**arrays)
+    if len(ngrams.levels) > 2 and not ngrams.suffixes:
+        _link_suffixes(tables, arrays["suffix"])
     return tables
+
+
+def table_columns(ngrams: Ngrams, space: Space) -> dict[str, Column]:
+    """The arguments of `assemble`. The suffixes are all zero unless `ngrams` has its own."""
+    kinds = {"word": "<u4", "logprob": "<f4", "is_state": bool, "first_arc": "<u4", "backoff": "<f4", "suffix": "<u4"}
+    columns, levels = {name: space.column(kind) for name, kind in kinds.items()}, ngrams.levels
+    if sum(len(level.word) for level in levels) > MAX_ARCS:
+        raise InputError(f"a model file holds at most {MAX_ARCS:,} n-grams; prune the text's, or limit their number")
+    word, logprob, is_state, first_arc, backoff, suffix = columns.values()
+    first_arc.append([0, arcs := len(ngrams.words)])
+    backoff.append([0])
+    suffix.append([0])
+    lower_states: Array = np.array([EMPTY])
+    for n, level in enumerate(levels):
+        for span in space.spans(len(level.word)):
+            word.append(level.word[span])
+            logprob.append(level.logprob[span] * np.float32(LN10))
+        chosen, first_state = space.column(bool), len(backoff)
+        for span, _, context in space.families(levels[n + 1].context, len(level.word)) if levels[n + 1 :] else ():
+            fan_out, weights = np.bincount(context, minlength=span.stop - span.start), level.backoff[span]
+            chosen.append(states := (fan_out > 0) | (weights != 0))
+            is_state.append(states)
+            first_arc.append(arcs + np.cumsum(fan_out[states]))
+            backoff.append(weights[states] * LN10)
+            arcs += len(context)
+        if ngrams.suffixes and len(chosen):  # the suffix of an estimated model's state is a state too
+            shorter = space.mapped(np.int32, np.compress, chosen, ngrams.suffixes[n])
+            for part in space.parts(Links(shorter, len(lower_states), space).gather(lower_states)):
+                suffix.append(part)
+            lower_states = space.ranks(chosen, first_state)
+    for column, length in ((is_state, -(-len(word) // 64) * 64), (suffix, len(backoff))):
+        for span in space.spans(length - len(column)):
+            column.append(np.zeros(span.stop - span.start, column.dtype))
+    return columns | {
+        "is_state": space.mapped("<u8", lambda x: np.packbits(x, bitorder="little").view("<u8"), is_state)
+    }
 
 
 def is_sound(tables: Tables, words: int) -> bool:

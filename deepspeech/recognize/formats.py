@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from deepspeech.text import as_cell
-from deepspeech.transcript import Segment, Transcript
+from deepspeech.transcript import Alternative, Passage, Segment, Transcript, Word
 from deepspeech.transcript.cues import Layout
 from deepspeech.transcript.paragraphs import Paragraphs
 from deepspeech.transcript.subtitles import SPELLINGS, as_subtitles
@@ -32,6 +32,23 @@ def as_json(transcript: Transcript, **more: str) -> str:
     fields |= {"model": transcript.model} if transcript.model else {}
     fields |= {name: value for name, value in optional.items() if value}
     return json.dumps(more | fields, ensure_ascii=False) + "\n"
+
+
+def from_json(text: str) -> Transcript:
+    """What `as_json` wrote. Alternatives come back with their texts and scores only."""
+
+    def segment(fields: dict[str, Any]) -> Segment:
+        others = (Alternative(Segment(x["text"], 0, 0, ()), x["score"]) for x in fields.get("alternatives", ()))
+        words = tuple(Word(**word) for word in fields["words"])
+        return Segment(fields["text"], fields["start"], fields["end"], words, fields.get("channel"), tuple(others))
+
+    fields = json.loads(text)
+    lost, untranscribed = (tuple((a, b) for a, b in fields.get(name, ())) for name in ("lost", "untranscribed"))
+    segments, unspoken = (
+        tuple(map(segment, fields["segments"])),
+        tuple(Passage(**x) for x in fields.get("unspoken", ())),
+    )
+    return Transcript(fields["text"], segments, fields["duration"], lost, untranscribed, unspoken, fields.get("model"))
 
 
 def segment_fields(segment: Segment) -> dict[str, Any]:

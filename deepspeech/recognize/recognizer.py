@@ -1,7 +1,7 @@
 """The class that turns recordings into text."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache, partial
@@ -173,7 +173,7 @@ class Recognizer:
             if outcome := update if isinstance(update, InputError) else update.transcript:
                 yield outcome
 
-    def follow(self, recordings: Iterable[Recording]) -> Iterator[Update | InputError]:
+    def follow(self, recordings: Iterable[Recording]) -> Generator[Update | InputError]:
         """Each recording's progress. Its last item has its transcript, or is its error."""
         stages = self._all_stages()
         segments, staging = list[Segment](), Staging(stages)

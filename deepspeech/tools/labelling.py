@@ -7,16 +7,22 @@ from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import fmean, median
+from typing import TYPE_CHECKING
 
 from deepspeech.data.checks import Rules
 from deepspeech.data.clips import ClipReader
+from deepspeech.data.shards import is_member
 from deepspeech.data.sounds import Sound
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.progress import tracked
 from deepspeech.recognize.recognizer import Recognizer
+from deepspeech.recognize.recordings import from_files
 from deepspeech.text.alphabet import Alphabet
 from deepspeech.transcript import Transcript, Word, split_at_pauses
+
+if TYPE_CHECKING:
+    from deepspeech.recognize.cluster import Cluster
 
 MARGIN = 0.3  # seconds of the pause kept on each side
 LONGEST_PAUSE = 2.0  # seconds inside an utterance
@@ -32,12 +38,13 @@ class Labeller:
         self._recognizer, self._min_confidence, self._max_seconds = recognizer.as_spoken(), min_confidence, max_seconds
         self.heard, self.kept, self.failed = 0.0, 0.0, False  # seconds, and whether a recording could not be read
 
-    def rows(self, paths: Sequence[Path]) -> Iterator[Utterance]:
-        recognizer = self._recognizer
+    def rows(self, paths: Sequence[Path], cluster: "Cluster | None" = None) -> Iterator[Utterance]:
+        recognizer, files = self._recognizer, [str(path.absolute()) for path in paths]
         model = str(recognizer.settings.network.get("name") or recognizer.name)
-        for path, result in zip(
-            paths, tracked(recognizer.transcribe_many(paths), len(paths), "Labelling"), strict=True
-        ):
+        results = (
+            cluster.transcribe(files, files, from_files, "label") if cluster else recognizer.transcribe_many(paths)
+        )
+        for path, result in zip(paths, tracked(results, len(paths), "Labelling"), strict=True):
             if isinstance(result, InputError):
                 log.error("%s", result)
                 self.failed = True
@@ -84,7 +91,8 @@ def cut_long_rows(
             continue
         model = recognizer()
         try:
-            source = row.audio if row.offset is None and not row.channel else reader.read(row)
+            is_file = row.offset is None and not row.channel and not is_member(row.audio)
+            source = row.audio if is_file else reader.read(row)
             aligned = model.align_normalized(source, text)
             if not aligned.words:
                 raise InputError("the audio does not seem to say any of its text")

@@ -10,10 +10,12 @@ from typing import BinaryIO
 
 import numpy as np
 
+from deepspeech.data.shards import is_member, shard_stamp
 from deepspeech.data.sounds import Sound, checksum, decode
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
+from deepspeech.train.config import Data
 from deepspeech.train.store import filling
 
 COMMIT_EVERY = 1000  # utterances
@@ -28,6 +30,10 @@ LOOKUP = "SELECT stamp, start, stop, seconds, identity, origin FROM clips WHERE 
 class AudioCache:
     def __init__(self, folder: Path) -> None:
         self.folder, self.samples_path, self._token = folder, folder / "samples-2.pcm", b""
+
+    @staticmethod
+    def of(data: Data, out: Path) -> "AudioCache":
+        return AudioCache(Path(data.cache) if data.cache else out / "cache")
 
     def store(self, utterances: Sequence[Utterance], max_seconds: float) -> tuple[list[Sound], np.ndarray]:
         """Decode what is new or changed. Returns each utterance's facts, and its [start, stop] in bytes."""
@@ -99,7 +105,9 @@ def _key(row: Utterance, token: bytes) -> bytes:
 def _stamp(path: str) -> str:
     """Changes with a file's bytes. Copying can keep the size and modification time, but not the inode and its time."""
     try:
+        if is_member(path):
+            return shard_stamp(path)
         status = Path(path).stat()
-    except OSError:
+    except (OSError, InputError):
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"

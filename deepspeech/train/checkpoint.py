@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from torch import Tensor
 from deepspeech.errors import InputError
 from deepspeech.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 has each rank's place in streamed shards
 NAME = "checkpoint.safetensors"
 HEADER_LENGTH = 8  # bytes, before the header itself
 
@@ -28,6 +29,7 @@ class Position:
     step: int = 0
     epoch: int = 0
     batch: int = 0  # within the epoch
+    places: Sequence[Sequence[int]] = ()
     seconds: float = 0.0
     audio_seconds: float = 0.0
     progress: float = 0.0  # from 0 to 1
@@ -66,6 +68,15 @@ class Checkpoint:
         except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path}: the checkpoint is damaged") from error
         raise InputError(f"{path}: format version {version} needs a newer deepspeech")
+
+
+def saved_step(path: Path) -> int:
+    """From the header alone; 0 if that is damaged, which `parse` will say."""
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            return int(json.loads(file.metadata()["deepspeech"])["step"])
+    except (OSError, safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError):
+        return 0
 
 
 def optimizer_tensors(optimizer: torch.optim.Optimizer) -> Weights:

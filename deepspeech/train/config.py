@@ -41,6 +41,7 @@ class Data:
     max_seconds: float = MAX_SECONDS
     by_speaker: bool = False  # in training, subtract each speaker's mean spectrum, where the data names speakers
     cache: str | None = None  # for decoded audio; by default, in `out`
+    stream: bool | None = None  # read shards as the run goes, with no cache; by default, from 2 GB of them
     draws: int | None = None  # versions of each clip that a frozen encoder's stored states hold; by default, 2 to 8
     states_gb: float = 20.0  # the most disk that those states may take
 

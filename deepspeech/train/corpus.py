@@ -2,11 +2,11 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,9 +27,30 @@ SAMPLE = 2000  # rows
 log = logging.getLogger(__name__)
 
 
+class Samples(Protocol):
+    """Where a corpus's 16-bit audio lies."""
+
+    folder: Path
+
+    def expect(self, spans: np.ndarray) -> None: ...
+
+    def read(self, spans: np.ndarray, size: int) -> np.ndarray: ...
+
+
+class TrainingSet(Protocol):
+    @property
+    def fingerprint(self) -> str: ...
+
+    @property
+    def hours(self) -> float: ...
+
+    def texts_in(self, language: int, all_of_them: bool = True) -> Iterator[str]:
+        """Normalized. Where a sample will do, it may be only that."""
+
+
 @dataclass
 class Corpus:
-    cache: AudioCache
+    cache: Samples
     spans: np.ndarray  # [utterances, 2], in the cache
     texts: list[str]
     places: list[str]
@@ -40,6 +61,9 @@ class Corpus:
 
     def language_of(self, i: int) -> int:
         return 0 if self.languages is None else int(self.languages[i])
+
+    def texts_in(self, language: int, all_of_them: bool = True) -> Iterator[str]:
+        return (text for i, text in enumerate(self.texts) if self.language_of(i) == language)
 
     @property
     def samples(self) -> np.ndarray:
@@ -65,7 +89,7 @@ class Language(NamedTuple):
 
 
 class Corpora(NamedTuple):
-    train: Corpus
+    train: TrainingSet
     valid: Corpus
     languages: list[Language]
 
@@ -83,7 +107,7 @@ def load_corpora(
 
     Unusable rows are written to `listing`, if there is one.
     """
-    cache, parts = AudioCache(Path(data.cache) if data.cache else out / "cache"), []
+    cache, parts = AudioCache.of(data, out), []
     codes = [choose_language(code, []) for code in data.languages] if data.languages else [None] * len(data.train)
     for number, code in enumerate(dict.fromkeys(codes)):
         own = [i for i, other in enumerate(codes) if other == code]
@@ -112,31 +136,37 @@ def _load_language(
     sources, valid_rows = [read_data(source) for source in data.train], read_data(*data.valid)
     rows = [row for source in sources for row in source]
     origins = np.repeat(numbers, [len(source) for source in sources])
-    labels = read_alphabet(Path(data.alphabet)) if data.alphabet else None
-    rules = Rules(
-        language_of(rows, data.language), frozenset(labels) if labels else None, data.max_seconds, frame_seconds
-    )
+    rules = rules_for(data, rows, frame_seconds)
 
     (sounds, spans), (valid_sounds, valid_spans) = (cache.store(part, data.max_seconds) for part in (rows, valid_rows))
     if overfits := data.valid == data.train:
         log.warning("data.valid is data.train, so its error rates say nothing about new speech")
     problems = find_problems(rows, sounds, rules, () if overfits else zip(valid_rows, valid_sounds, strict=True))
     valid_problems = find_problems(valid_rows, valid_sounds, rules)
-    _report(listing, training=(rows, problems), validation=(valid_rows, valid_problems))
+    report_problems(listing, training=(rows, problems), validation=(valid_rows, valid_problems))
 
-    train = _usable(cache, rows, sounds, spans, problems, rules)
-    valid = _usable(cache, valid_rows, valid_sounds, valid_spans, valid_problems, rules)
-    if labels is None:
-        labels = labels_for(train.texts, rules.language)
-    elif rules.language in UNSPACED:
-        labels.remove(SPACE)
-    usable = [row for i, row in enumerate(valid_rows) if i not in valid_problems]
+    train = usable(cache, rows, sounds, spans, problems, rules)
+    valid = usable(cache, valid_rows, valid_sounds, valid_spans, valid_problems, rules)
+    labels = labels_of(data, rules, lambda: labels_for(train.texts, rules.language))
+    kept = [row for i, row in enumerate(valid_rows) if i not in valid_problems]
     return (
         train,
         valid,
-        Language(rules.language, Alphabet(labels), usable, rules.symbols),
+        Language(rules.language, labels, kept, rules.symbols),
         np.delete(origins, list(problems)),
     )
+
+
+def rules_for(data: Data, rows: Sequence[Utterance], frame_seconds: float) -> Rules:
+    letters = frozenset(read_alphabet(Path(data.alphabet))) if data.alphabet else None
+    return Rules(language_of(rows, data.language), letters, data.max_seconds, frame_seconds)
+
+
+def labels_of(data: Data, rules: Rules, chosen: Callable[[], list[str]]) -> Alphabet:
+    """The declared alphabet, or else the `chosen` one."""
+    if not data.alphabet:
+        return Alphabet(chosen())
+    return Alphabet(x for x in read_alphabet(Path(data.alphabet)) if x != SPACE or rules.language not in UNSPACED)
 
 
 def choose_labels(texts: list[str], language: str | None, known: Sequence[str], may_grow: bool) -> list[str]:
@@ -165,7 +195,7 @@ def _joined(parts: Sequence[Corpus]) -> Corpus:
     )
 
 
-def _report(path: Path | None, **parts: tuple[list[Utterance], dict[int, str]]) -> None:
+def report_problems(path: Path | None, **parts: tuple[list[Utterance], dict[int, str]]) -> None:
     skipped = [(rows[i], problem) for rows, bad in parts.values() for i, problem in bad.items()]
     if path and (skipped or path.exists()):
         write_problems(path, skipped)
@@ -180,8 +210,8 @@ def _report(path: Path | None, **parts: tuple[list[Utterance], dict[int, str]]) 
             log.warning("%s. They are skipped", summary)
 
 
-def _usable(
-    cache: AudioCache,
+def usable(
+    cache: Samples,
     rows: list[Utterance],
     sounds: list[Sound],
     spans: np.ndarray,

@@ -1,8 +1,9 @@
 """From a finished run to its model folder."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ from deepspeech.train.checkpoint import Checkpoint
 from deepspeech.train.config import Lm
 from deepspeech.train.corpus import Corpora, Language
 
-TUNING_ROWS = 500
+TUNING_ROWS, CHUNK_ROWS = 500, 20_000
 HEAD = ("head.weight", "head.bias")
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: Mode
             place = draft / str(language.code) if len(corpora.languages) > 1 else draft
             own = replace(settings, labels=list(language.labels), language=language.code, symbols=language.symbols)
             folder = save_network(network, own, place)
-            texts = [text for i, text in enumerate(corpora.train.texts) if corpora.train.language_of(i) == number]
+            texts = corpora.train.texts_in(number, all_of_them=config.build)
             if config.build:
                 _add_lm(config, texts, language, init, folder)
             elif config.file == BUNDLED:  # named, so that the models that ship can share it
@@ -70,12 +71,14 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: Mode
             start = rows.stop
 
 
-def _corpus(texts: list[str], files: list[str], language: Language) -> Corpus:
-    chunks = chain(["\n".join(texts)], read_chunks([Path(name) for name in files]))
+def _corpus(texts: Iterable[str], files: list[str], language: Language) -> Corpus:
+    chunks = chain(map("\n".join, batched(texts, CHUNK_ROWS)), read_chunks([Path(name) for name in files]))
     return tokenize(chunks, not language.labels.has_words, language.code, language.symbols)
 
 
-def _add_lm(config: Lm, texts: list[str], language: Language, init: ModelFolder | None, folder: ModelFolder) -> None:
+def _add_lm(
+    config: Lm, texts: Iterable[str], language: Language, init: ModelFolder | None, folder: ModelFolder
+) -> None:
     corpus, path = _corpus(texts, config.text, language), folder.path / "ngrams.lm"
     ngrams, alpha, beta = lm.estimate(corpus, config.order, config.prune), None, None
     if config.base_weight and init and (base := _base_lm(init, corpus, language)):

@@ -22,7 +22,7 @@ from deepspeech.train.checkpoint import NAME, Checkpoint, Weights, optimizer_ten
 from deepspeech.train.config import Config
 from deepspeech.train.losses import Losses
 from deepspeech.train.parallel.world import World
-from deepspeech.train.sources import Row, Source, State
+from deepspeech.train.sources import Ordered, Row, Source, State
 from deepspeech.train.step import Step
 from deepspeech.train.validation import validate
 
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 class Task(NamedTuple):
     train: Source
-    valid: Source | None
+    valid: Ordered | None
     alphabets: list[Alphabet]  # one for each language
     losses: Losses
 
@@ -42,7 +42,7 @@ class Loop:
     def __init__(self, config: Config, network: Network, task: Task, checkpoint: Checkpoint, world: World) -> None:
         self.config, self.trainer, self.network, self.world = config, config.trainer, network, world
         self.checkpoint, self.at, self.task = checkpoint, checkpoint.position, task
-        task.train.state = State(self.at.epoch, self.at.batch)
+        task.train.state = State(self.at.epoch, self.at.batch, self.at.places)
         self.step = Step(network.train(), config.optimizer, self.trainer, world)
         for i, optimizer in enumerate(self.step.optimizers):
             restore_optimizer(optimizer, checkpoint.groups[f"optimizer{i}"])
@@ -85,7 +85,7 @@ class Loop:
         rng = np.random.default_rng([self.trainer.seed, at.step, world.shard[0], 1])  # the same within a pair
         torch.manual_seed(int(rng.integers(1 << 62)) + world.rank)
         batch = source.next(rng, self.config.augment.strength(at.step, at.progress))
-        at.epoch, at.batch = source.state
+        at.epoch, at.batch, at.places = source.state
         learning_rate = self.config.optimizer.learning_rate(at.step, at.progress, at.epoch)
         losses, norm = self.step(*batch[:4], batch.total_labels, learning_rate, self.task.losses.of(batch))
         at.step += 1
@@ -144,7 +144,7 @@ class Loop:
         return {name: tensor.to("cpu", copy=True) for name, tensor in self.network.state_dict().items()}
 
     def _save(self) -> None:
-        if self.world.leads:
+        if self.world.keeps_checkpoint:
             self.checkpoint.groups["network"] = self.network.state_dict()
             for i, optimizer in enumerate(self.step.optimizers):
                 self.checkpoint.groups[f"optimizer{i}"] = optimizer_tensors(optimizer)

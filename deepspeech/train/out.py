@@ -2,6 +2,7 @@
 
 import json
 import logging
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -14,7 +15,7 @@ from filelock import FileLock, Timeout
 from deepspeech.errors import InputError
 from deepspeech.files import check_unused, naming_errors
 from deepspeech.folder.names import RUN_MODEL
-from deepspeech.train.checkpoint import NAME, Checkpoint
+from deepspeech.train.checkpoint import NAME, Checkpoint, saved_step
 from deepspeech.train.config import Command, Config
 from deepspeech.train.parallel.world import World
 
@@ -29,22 +30,36 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def holding(out: Path, leads: bool, stamp: int | None) -> Iterator[None]:
+def holding(out: Path, world: World, stamp: int | None) -> Iterator[None]:
     """`stamp` is the checkpoint's from before it was read."""
     lock = FileLock(out / ".lock", timeout=0)
-    if leads:
-        with naming_errors(out):
-            out.mkdir(parents=True, exist_ok=True)
-            try:
+    with naming_errors(out):
+        out.mkdir(parents=True, exist_ok=True)
+        try:
+            if world.leads:
                 lock.acquire()
-            except Timeout:
-                raise InputError(f"{out}: another run is using this folder") from None
+        except Timeout:
+            raise InputError(f"{out}: another run is using this folder") from None
     try:
-        if leads and checkpoint_stamp(out) != stamp:
+        if world.leads and checkpoint_stamp(out) != stamp:
             raise InputError(f"{out}: another run has just used this folder")
+        world.keeps_checkpoint = world.size == 1 or _is_first_on_its_disk(out, world)
         yield
     finally:
         lock.release()
+
+
+def _is_first_on_its_disk(out: Path, world: World) -> bool:
+    """Each rank leaves a mark, and looks for those of the ranks before it. Locks do not reach across all such disks."""
+    token = world.from_rank(0, secrets.token_hex(8).encode()).decode()
+    marks = [out / f".{token}-{rank}" for rank in range(world.rank + 1)]
+    with naming_errors(out):
+        marks[-1].touch()
+        world.wait_for_all()
+        is_first = not any(mark.exists() for mark in marks[:-1])
+        world.wait_for_all()
+        marks[-1].unlink()
+    return is_first
 
 
 def checkpoint_stamp(out: Path) -> int | None:
@@ -52,13 +67,15 @@ def checkpoint_stamp(out: Path) -> int | None:
 
 
 def read_checkpoint(out: Path, world: World) -> Checkpoint | None:
-    data = b""
-    if world.leads and (out / NAME).exists():
+    """The furthest that any host has, since after a restart another may lead."""
+    steps = world.gathered(saved_step(out / NAME) if (out / NAME).exists() else -1)
+    source, data = steps.index(max(steps)), b""
+    if world.rank == source and (out / NAME).exists():
         with naming_errors(out / NAME):
             data = (out / NAME).read_bytes() or b"\0"
-    elif world.leads:
+    elif world.leads and max(steps) < 0:
         check_unused(out / RUN_MODEL)
-    data = world.from_leader(data)
+    data = world.from_rank(source, data)
     return Checkpoint.parse(data, out / NAME) if data else None
 
 

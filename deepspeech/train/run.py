@@ -1,12 +1,15 @@
 """A run from start to end."""
 
 import logging
+from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from deepspeech import progress
+from deepspeech.data.shards import is_shards, list_shards
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
 from deepspeech.folder import ModelFolder, Settings
@@ -23,6 +26,7 @@ from deepspeech.train.out import check_same, checkpoint_stamp, holding, identity
 from deepspeech.train.parallel.world import World
 from deepspeech.train.sources.choice import open_sources
 from deepspeech.train.start import language_by_start, network_settings, open_start, starting_network
+from deepspeech.train.streamed import load_streamed, shards_to_stream
 
 log = logging.getLogger(__name__)
 
@@ -33,24 +37,14 @@ def train(config: Config) -> int:
     if not world.leads:
         logging.getLogger("deepspeech").setLevel(logging.ERROR)
         progress.log.setLevel(logging.INFO)  # any rank may be the one that fills the cache
-    with world.connected():
-        stamp = checkpoint_stamp(out)
-        if saved := read_checkpoint(out, world):
-            keep_own_settings(config, saved)
-        for source in map(Path, [*config.data.train, *config.data.valid]):  # before an encoder is fetched
-            with naming_errors(source):
-                source.stat()
-        init = open_start(config)
-        shape = saved.settings["network"] if saved else network_settings(config, init)
-        check_lm(config.lm)
-        try:  # a wrong size or layer name fails here, before audio is decoded
-            frame_seconds = starting_network(config, shape, [""], None).frame_seconds
-            config.augment.prepare(world.device)
-        except (ValueError, RuntimeError) as error:
-            raise InputError(str(error)) from error
-
-        with holding(out, world.leads, stamp):
-            run = identity_of(config) | {"the number of data shards": world.shard[1]}
+    with ExitStack() as folder:
+        with world.connected():
+            stamp = checkpoint_stamp(out)
+            if saved := read_checkpoint(out, world):
+                keep_own_settings(config, saved)
+            init, shape, frame_seconds = _prepare(config, saved, world)
+            folder.enter_context(holding(out, world, stamp))
+            run = identity_of(config)
             if saved:
                 check_same(out, saved.run, run, config.command)
             corpora = _load_data(config, init, saved, frame_seconds, world)
@@ -68,13 +62,31 @@ def train(config: Config) -> int:
             if not checkpoint.position.finished and (stopped_by := _fit(config, init, corpora, checkpoint, world)):
                 log.info("Saved at step %d. The same command resumes the run", checkpoint.position.step)
                 return stopped_by
-            if world.leads:
-                if (out / RUN_MODEL).exists():
-                    log.info("This run has finished already")
-                else:
-                    write_model(checkpoint, config.lm, corpora, init, out / RUN_MODEL)
-                print(out / RUN_MODEL)
+        if world.leads:  # alone, since this can take longer than the others would wait
+            if (out / RUN_MODEL).exists():
+                log.info("This run has finished already")
+            else:
+                write_model(checkpoint, config.lm, corpora, init, out / RUN_MODEL)
+            print(out / RUN_MODEL)
     return 0
+
+
+def _prepare(
+    config: Config, saved: Checkpoint | None, world: World
+) -> tuple[ModelFolder | None, dict[str, Any], float]:
+    """The starting model, the network's shape and its frame length. What is wrong fails here, before the slow parts."""
+    for source in (*config.data.train, *config.data.valid):  # before an encoder is fetched
+        with naming_errors(source):
+            _ = list_shards(source) if is_shards(source) else Path(source).stat()
+    init = open_start(config)
+    shape = saved.settings["network"] if saved else network_settings(config, init)
+    check_lm(config.lm)
+    try:
+        frame_seconds = starting_network(config, shape, [""], None).frame_seconds
+        config.augment.prepare(world.device)
+    except (ValueError, RuntimeError) as error:
+        raise InputError(str(error)) from error
+    return init, shape, frame_seconds
 
 
 def _load_data(
@@ -85,7 +97,11 @@ def _load_data(
         known, data = saved.settings["labels"], replace(data, language=saved.settings["language"] or data.language)
     elif init and data.language == AUTO and not data.languages:
         data = replace(data, language=language_by_start(init, data.train))
-    corpora = load_corpora(data, out, known, frame_seconds, out / "skipped.tsv" if world.leads and not saved else None)
+    if shards := shards_to_stream(config):
+        corpora = load_streamed(shards, data, out, known, frame_seconds, world.rank)
+    else:
+        listing = out / "skipped.tsv" if world.leads and not saved else None
+        corpora = load_corpora(data, out, known, frame_seconds, listing)
     if saved and not data.languages:
         corpora.languages[0] = corpora.languages[0]._replace(labels=Alphabet(known))
     return corpora
@@ -106,7 +122,9 @@ def _fit(config: Config, init: ModelFolder | None, corpora: Corpora, checkpoint:
         network.to(world.device)
         alphabets, losses = [x.labels for x in corpora.languages], Losses(config, corpora, network, world.device)
         task = Task(*open_sources(config, corpora, network, world), alphabets, losses)
-        return Loop(config, network, task, checkpoint, world).run()
+        world.wait_for_all()  # hosts finish a teacher's outputs, speakers' means and stored states at different times
+        with closing(task.train):
+            return Loop(config, network, task, checkpoint, world).run()
     except torch.OutOfMemoryError as error:
         seconds = config.trainer.seconds_a_batch
         raise InputError(f"out of GPU memory: lower trainer.batch_seconds from {seconds:g}") from error

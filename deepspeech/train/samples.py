@@ -11,8 +11,8 @@ import torch
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.augment import Clips
 from deepspeech.augment.preview import audible
-from deepspeech.data import read_data
 from deepspeech.data.sounds import FULL_SCALE, decode
+from deepspeech.data.sources import sample_data
 from deepspeech.errors import InputError
 from deepspeech.files import new_folder
 from deepspeech.model.front_end import HOP
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def write_samples(config: Config) -> None:
-    rng, rows = np.random.default_rng(config.trainer.seed), read_data(*config.data.train)
+    rng, rows = np.random.default_rng(config.trainer.seed), sample_data(*config.data.train)
     config.augment.prepare(torch.device("cpu"))
     with new_folder(Path(config.out)) as folder:
         decoded = decode([rows[i] for i in rng.permutation(len(rows))[: 2 * COUNT]], config.data.max_seconds)

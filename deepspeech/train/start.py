@@ -11,9 +11,10 @@ import torch
 from anyascii import anyascii
 
 from deepspeech import lm
-from deepspeech.data import Utterance, read_data
+from deepspeech.data import Utterance
 from deepspeech.data.checks import language_of
 from deepspeech.data.clips import ClipReader
+from deepspeech.data.sources import sample_data
 from deepspeech.errors import InputError
 from deepspeech.evaluate.scoring import character_errors
 from deepspeech.folder import BUNDLED, ModelFolder, named_folder
@@ -95,7 +96,7 @@ def language_by_start(init: ModelFolder, sources: Sequence[str]) -> str:
     Short commands have none of the common words by which a language is otherwise known, so the model's language model
     is asked about them. For rarer words, which other languages may share, the bundled network listens to some clips.
     """
-    language, rows = init.settings.language, read_data(*sources)
+    language, rows = init.settings.language, sample_data(*sources)
     if not init.lm_path or not language:
         return AUTO
     if plain := language_of(rows, AUTO):

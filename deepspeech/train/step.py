@@ -27,13 +27,13 @@ class Step:
         self._clip_norm, self._world = trainer.clip_norm, world
         self._module: nn.Module = self.objective
         self.gradients: Callable[..., Tensor] = self._gradients
-        if world.size > 1:
+        self._statistics = [x for name, x in network.named_buffers() if name in network.state_dict()]
+        if world.size > 1 and world.split == 1:
             # It warns of the first convolution's gradient, whose stride differs only along an axis of length 1.
             warnings.filterwarnings("ignore", "Grad strides do not match")
             # Only running statistics need sending at each step, and not a frozen encoder's weights.
-            has_statistics = not network.state_dict().keys().isdisjoint(dict(network.named_buffers()))
-            self._module = DistributedDataParallel(self.objective, broadcast_buffers=has_statistics)
-        elif world.device.type == "cuda" and trainer.cuda_graphs:
+            self._module = DistributedDataParallel(self.objective, broadcast_buffers=bool(self._statistics))
+        elif world.size == 1 and world.device.type == "cuda" and trainer.cuda_graphs:
             grads = [torch.zeros_like(parameter) for parameter in self._parameters]
             for parameter, grad in zip(self._parameters, grads, strict=True):
                 parameter.grad = grad
@@ -47,7 +47,20 @@ class Step:
         losses = self._module(inputs, lengths, targets, target_lengths, loss)
         # DistributedDataParallel takes the mean over processes, and the sum is wanted.
         (losses.sum() * scale * self._world.size).backward()
+        if self._world.split > 1:
+            self._average()
         return losses.detach()
+
+    def _average(self) -> None:
+        """DistributedDataParallel would do this during the backward pass, beside the pair's own exchanges. NCCL can
+        deadlock when two groups are in use at once."""
+        for parameter in self._parameters:
+            parameter.grad = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+        tensors: list[Any] = [*(parameter.grad for parameter in self._parameters), *self._statistics]
+        total = torch.cat([tensor.flatten() for tensor in tensors])
+        torch.distributed.all_reduce(total)
+        for tensor, mean in zip(tensors, (total / self._world.size).split([x.numel() for x in tensors]), strict=True):
+            tensor.copy_(mean.view_as(tensor))
 
     def __call__(
         self,

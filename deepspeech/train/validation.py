@@ -9,11 +9,11 @@ from deepspeech.decode.greedy import greedy
 from deepspeech.evaluate.scoring import Errors, character_errors, word_errors
 from deepspeech.train.objective import Objective
 from deepspeech.train.parallel.world import World
-from deepspeech.train.sources import Source
+from deepspeech.train.sources import Ordered
 
 
 @torch.no_grad()
-def validate(objective: Objective, source: Source, alphabets: Sequence[Sequence[str]], world: World) -> list[float]:
+def validate(objective: Objective, source: Ordered, alphabets: Sequence[Sequence[str]], world: World) -> list[float]:
     """WER and CER, the same on every rank."""
     pairs, firsts = [], [0, *accumulate(map(len, alphabets))]
     objective.eval()

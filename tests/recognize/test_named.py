@@ -144,7 +144,7 @@ def test_the_default_model_itself(tmp_path):
     if "cannot fetch" in done.stderr:
         pytest.skip("needs the Hugging Face hub")
     result = json.loads(done.stdout)
-    assert (result["model"], result["text"].startswith(OPENING)) == ("english", True)
+    assert (result["model"], result["text"].lower().startswith(OPENING)) == ("english", True)
 
 
 def test_the_final_network_gets_speech_that_the_draft_misses(recognizer, speech):

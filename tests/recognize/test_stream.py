@@ -63,7 +63,7 @@ def test_finishing_twice_repeats_nothing(recognizer, speech):
 
 def test_the_command_answers_before_its_input_ends(speech, tmp_path):
     wav = write_wav(tmp_path / "a.wav", np.stack([np.repeat(repeated(speech, 1, pause=2), 2)] * 2, 1), 2 * RATE)
-    command = [sys.executable, "-m", "deepspeech", "stream", "--json"]
+    command = [sys.executable, "-m", "deepspeech", "stream", "--json", "--spoken"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write(wav.read_bytes())
         process.stdin.flush()

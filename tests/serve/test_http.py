@@ -121,7 +121,7 @@ def test_many_clients_get_their_own_answer_or_a_refusal(strict_server, speech, t
 
 def test_a_full_queue_refuses_and_a_shutdown_finishes_what_was_accepted(start_server):
     body = FILE_PART + EXAMPLE.read_bytes() + b"\r\n--b--\r\n"
-    with start_server("--max-queue", "1") as (process, address), connection(address) as client:
+    with start_server("--max-queue", "1", "--spoken") as (process, address), connection(address) as client:
         client.request("POST", PATH, body[:100_000], FORM | {"Content-Length": str(len(body))})
         while 'deepspeech_open{kind="upload"} 1.0' not in ask(address, "GET", "/metrics")[1]:
             pass

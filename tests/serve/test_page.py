@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from deepspeech.recognize.formats import as_srt
+from deepspeech.recognize.formats import FORMATS
 from tests.helpers import EXAMPLE, OPENING, repeated, write_wav
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
@@ -41,7 +41,10 @@ def test_a_file_gives_words_to_click_and_subtitles(page, recognizer):
     assert page.locator("#player").evaluate("player => player.currentTime") > river.start - 0.2
     with page.expect_download() as download:
         page.get_by_role("button", name="SRT").click()
-    assert (download.value.suggested_filename, download.value.path().read_text()) == ("river.srt", as_srt(expected))
+    assert (download.value.suggested_filename, download.value.path().read_text()) == (
+        "river.srt",
+        FORMATS["srt"](expected),
+    )
 
 
 def test_a_bad_file_is_named_as_text(page):

@@ -49,7 +49,7 @@ def test_a_short_upload_does_not_wait_for_long_ones(speech, tmp_path):
 
 
 def test_headers_alone_take_no_place_and_delay_no_shutdown(start_server):
-    with start_server("--max-queue", "1") as (process, address), ExitStack() as stack:
+    with start_server("--max-queue", "1", "--spoken") as (process, address), ExitStack() as stack:
         for _ in range(5):
             begin(stack, address, 0)
         assert OPENING in begin(stack, address, None).getresponse().read().decode()
@@ -102,5 +102,5 @@ def test_subtitles_refuse_times_that_run_backward(times):
         written(f'[[["a", {times}]]]'.encode(), "srt", " ")
 
 
-def test_subtitles_end_a_word_where_the_next_begins():
-    assert written(b'[[["a", 0, 9], ["b", 8, 9]]]', "srt", " ").decode().split("\n")[1].endswith("00:00:08,000")
+def test_a_cue_ends_before_the_next_begins():
+    assert written(b'[[["a", 0, 9], ["b", 8, 9]]]', "srt", " ").decode().split("\n")[1].endswith("00:00:07,916")

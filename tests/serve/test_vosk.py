@@ -94,7 +94,7 @@ def test_the_key_and_the_limit(strict_server):
 
 
 def test_a_shutdown_sends_the_last_words(start_server, speech):
-    with start_server() as (process, address), opened(address) as socket:
+    with start_server("--spoken") as (process, address), opened(address) as socket:
         socket.send('{"config": {"sample_rate": 16000}}')
         assert "partial" in send(socket, pcm(speech[: 3 * RATE]))[-1]
         process.send_signal(signal.SIGTERM)

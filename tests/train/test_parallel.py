@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import time
 
+import psutil
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -15,22 +17,11 @@ from deepspeech.train.config import Trainer
 from deepspeech.train.optimizers import AdamW
 from deepspeech.train.parallel.world import World
 from deepspeech.train.step import Step
-from tests.helpers import ROOT, write_manifest
+from tests.helpers import torchrun, write_manifest
 
 NETWORKS = [{"kind": "compact", "width": 64, "depth": 2, "units": 32}, {"kind": "paper", "width": 40, "dropout": 0.0}]
 # Odd and even, clips that end before, at and after the midpoint, and a batch too short to reach the second device.
 FRAMES = [[83, 41, 44, 45, 9], [64, 63, 33], [3, 2]]
-
-
-def torchrun(processes, *arguments):
-    command = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={processes}"]
-    rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    done = subprocess.run(
-        [*command, *rendezvous, *arguments], env=environment, capture_output=True, text=True, timeout=300
-    )
-    assert done.returncode == 0, done.stderr
-    return done
 
 
 def losses_and_gradients(settings, lengths, world, shard):
@@ -85,6 +76,45 @@ def test_four_processes_with_uneven_shards_train_like_one(run, small_run, clips,
     ]
     assert rates[0] == rates[1] != []
     assert len(list((tmp_path / "four/logs").iterdir())) == 1
+
+
+def agent(port, *arguments, log):
+    """torchrun for one host of two, which restarts its process when the hosts change."""
+    command = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2", "--max-restarts=3", "--rdzv-backend=c10d"]
+    command += [f"--rdzv-endpoint=127.0.0.1:{port}", "--rdzv-id=run", "--local-addr=127.0.0.1"]
+    command += ["--rdzv-conf=is_host=0,keep_alive_interval=1,last_call_timeout=1", "-m", "deepspeech", *arguments]
+    with log.open("a") as file:
+        return subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=file, stderr=file)
+
+
+def test_two_hosts_go_on_from_the_checkpoint_after_the_leader_is_lost(run, small_run, clips, tmp_path, no_export):
+    data = write_manifest(tmp_path / "a.jsonl", [clip | {"offset": 0, "duration": 1.4} for clip in clips[:14]])
+    arguments = [*small_run, "trainer.steps=60", "trainer.precision=fp32", "optimizer=nesterov", "augment=none"]
+    arguments += ["trainer.checkpoint_minutes=0.001", "trainer.batch_seconds=3", f"data.train={data}"]
+    store = torch.distributed.TCPStore("127.0.0.1", 0, is_master=True, wait_for_workers=False)
+    log, deadline = tmp_path / "log", time.monotonic() + 240
+    hosts = {name: agent(store.port, *arguments, f"out={tmp_path / name}", log=log) for name in "ab"}
+    try:
+        while not all((tmp_path / name / NAME).exists() for name in hosts):
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.02)
+        leader = next(name for name in hosts if (tmp_path / name / "logs").exists())
+        kill(hosts.pop(leader))
+        hosts["c"] = agent(store.port, *arguments, f"out={tmp_path}/c", log=log)  # a new host, with an empty disk
+        assert [host.wait(240) for host in hosts.values()] == [0, 0], log.read_text()
+    finally:
+        for host in hosts.values():
+            kill(host)
+    assert "Resuming at step" in log.read_text()
+    run(*arguments, "trainer.batch_seconds=6", f"out={tmp_path}/one")
+    torch.testing.assert_close(*(load_file(tmp_path / name / NAME) for name in ("c", "one")), atol=1e-4, rtol=1e-2)
+
+
+def kill(process):
+    if process.poll() is None:
+        for part in [*psutil.Process(process.pid).children(recursive=True), process]:
+            part.kill()
+    process.wait()
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from deepspeech.cli.options import Data, Language
 
 def check(
     data: Data,
-    valid: Annotated[list[Path] | None, Option(help="A validation set, to check too and to look for overlap.")] = None,
+    valid: Annotated[list[str] | None, Option(help="A validation set, to check too and to look for overlap.")] = None,
     language: Language = "auto",
     alphabet: Annotated[Path | None, Option(help="A file with the characters that transcripts may use.")] = None,
     max_seconds: Annotated[float | None, Option(min=1, help="The longest usable utterance. [default: 40]")] = None,

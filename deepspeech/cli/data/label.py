@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from deepspeech.cli.options import OpenRecognizer, with_recognizer
+from deepspeech.cli.options import ClusterAddress, OpenRecognizer, with_recognizer
 from deepspeech.cli.recordings import expand
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
@@ -23,6 +23,7 @@ def label(
         float, Option(min=0, max=1, help="The least mean confidence of a segment's words.")
     ] = 0.9,
     max_seconds: Annotated[float, Option(min=2, help="The longest segment.")] = 15.0,
+    address: ClusterAddress = None,
 ) -> None:
     """Transcribe unlabelled audio, and keep the confident segments as model-labelled training data."""
     from deepspeech.data.jsonl import write_jsonl
@@ -34,8 +35,9 @@ def label(
         output.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=output.parent).close()
     paths, _, failed = expand(files)
-    labeller = Labeller(open_recognizer(), min_confidence, max_seconds)
-    if not (rows := list(labeller.rows(paths))):
+    recognizer, cluster = open_recognizer.on(address)
+    labeller = Labeller(recognizer, min_confidence, max_seconds)
+    if not (rows := list(labeller.rows(paths, cluster))):
         raise InputError(f"no segment reached a --min-confidence of {min_confidence:g}, so nothing is written")
     output = _reserve(output)
     try:

@@ -1,4 +1,5 @@
 import logging
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ Output = Annotated[Path, Option(help="FILE.arpa or FILE.arpa.gz for ARPA; any ot
 Half = Annotated[bool, Option("--half", help="Store 16-bit numbers: a smaller file, with scores within 0.1%.")]
 Quantize = Annotated[bool, Option("--quantize", help="Store 8-bit scores: the smallest file, within about 0.05 nats.")]
 
+MIXING_BYTES = 200  # of memory, for each n-gram of the two models
 log = logging.getLogger(__name__)
 
 
@@ -28,12 +30,17 @@ def build(
     alphabet: AlphabetFile = None,
     half: Half = False,
     quantize: Quantize = False,
+    memory: Annotated[str | None, Option(help="The most to use, as in 2G or 800M. [default: half, up to 8G]")] = None,
+    temp_dir: Annotated[Path | None, Option(help="For the files of sorting. [default: the output's folder]")] = None,
 ) -> None:
     """Estimate a modified Kneser-Ney model from text."""
+    from deepspeech.files import naming_errors
     from deepspeech.lm import estimate, interpolate, load, save
+    from deepspeech.lm.columns import Space
     from deepspeech.lm.corpus import read_corpus
     from deepspeech.lm.estimate import prune_thresholds
     from deepspeech.lm.formats import from_arrays, is_arpa_name
+    from deepspeech.lm.ngrams import Level, Ngrams
     from deepspeech.progress import progress_bar
 
     try:
@@ -43,15 +50,22 @@ def build(
     thresholds = prune_thresholds(order, counts)
     is_arpa_name(output, _bits(half, quantize))
     protect_inputs([output], [*text, Path(base)] if base else text)
-    general = load(base) if base else None
-    with progress_bar("Building") as report:
-        symbols = symbols_of(alphabet, language)
-        corpus = read_corpus(text, characters, language, lambda share: report(0.35 * share, "reading"), symbols)
-        ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"), size)
+    general, limit = load(base) if base else None, _bytes(memory)
+    folder = temp_dir or next(parent for parent in output.absolute().parents if parent.exists())
+    with progress_bar("Building") as report, naming_errors(temp_dir or output):
+        symbols, space = symbols_of(alphabet, language), Space(folder)
+        corpus = read_corpus(text, characters, language, lambda share: report(0.35 * share, "reading"), symbols, space)
+        space = space.within(limit, len(corpus.words))
+        ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"), size, space)
         if general:
-            ngrams = interpolate([general, from_arrays(ngrams)], [base_weight, 1 - base_weight])
+            total = sum(len(level.word) for level in ngrams.levels) + len(general.tables.word)
+            if memory and MIXING_BYTES * total > limit:
+                needed = f"{MIXING_BYTES * total / 1e9:.1f}G"
+                raise InputError(f"--base mixes in memory, and would need {needed}; raise --memory, or give a --size")
+            own = Ngrams(ngrams.words, [Level(*(array[:] for array in level)) for level in ngrams.levels])
+            ngrams = interpolate([general, from_arrays(own)], [base_weight, 1 - base_weight])
         report(0.9, "writing")
-        save(ngrams, output, _bits(half, quantize))
+        save(ngrams, output, _bits(half, quantize), space)
     log.info(
         "Wrote %s: %s", output, ", ".join(f"{len(level.word):,} {n}-grams" for n, level in enumerate(ngrams.levels, 1))
     )
@@ -69,6 +83,18 @@ def convert(
     is_arpa_name(output, _bits(half, quantize))
     protect_inputs([output], [arpa])
     save(read_arpa(arpa), output, _bits(half, quantize))
+
+
+def _bytes(memory: str | None) -> float:
+    from deepspeech.lm.columns import LEAST_BYTES, default_memory
+
+    if memory is None:
+        return default_memory()
+    if not (found := re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?([MGT])(?:I?B)?", memory.upper())):
+        raise InputError(f"--memory takes a size such as 2G or 800M, not {memory!r}")
+    if (size := float(found[1]) * {"M": 1e6, "G": 1e9, "T": 1e12}[found[2]]) < LEAST_BYTES:
+        raise InputError(f"--memory must be {LEAST_BYTES / 1e6:.0f}M or more")
+    return size
 
 
 def _bits(half: bool, quantize: bool) -> int:

@@ -10,7 +10,7 @@ from torch import Tensor
 from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.model.network import Network
 from deepspeech.train.config import Config
-from deepspeech.train.corpus import Corpora
+from deepspeech.train.corpus import Corpora, Corpus
 from deepspeech.train.losses.languages import OwnOutputs
 from deepspeech.train.losses.mwer import Mwer
 from deepspeech.train.losses.teacher import SoftTargets, divergence
@@ -42,7 +42,9 @@ class Losses:
         self._config, self._network = config, network
         teacher, sequence, labels = config.teacher, config.sequence, corpora.labels
         self._mwer = Mwer(labels, sequence.lm, sequence.nbest) if sequence.weight else None
-        self._teacher = SoftTargets(teacher.model, corpora.train, labels, device) if teacher.model else None
+        self._teacher = None
+        if teacher.model and isinstance(corpora.train, Corpus):  # a run with a teacher never streams
+            self._teacher = SoftTargets(teacher.model, corpora.train, labels, device)
         self._outputs = OwnOutputs([len(x.labels) for x in corpora.languages]) if corpora.languages[1:] else None
 
     def of(self, batch: Batch) -> Loss:

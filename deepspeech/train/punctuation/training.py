@@ -24,7 +24,8 @@ from deepspeech.train.punctuation.teacher import Teacher
 
 WINDOW, FEWEST_WORDS = 64, 1000
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.03, 50_000  # words
-STYLE_SHARE = (0.3, 0.85)  # of each batch, at the start and at the end
+# The share of a batch that is kept for the text in the wanted style: at the start, after three quarters, and at the end.
+PROGRESS, STYLE_SHARE, TEACHER_STYLE_SHARE = (0, 0.75, 1), (0, 0, 0.5), (0.3, 0.7, 0.85)
 TEACHER_SHARE, TEACHER_EPOCHS = 0.25, 4  # of the minutes, and passes over the text in the wanted style, at most
 RATE, TEACHER_RATE = 3e-3, 5e-5  # of learning
 CUT_SHARE = 0.3  # of the windows, in which the text starts; in as many it ends
@@ -82,7 +83,8 @@ def train(
     count = int(np.clip(_size(*texts, *further) // WINDOW // 100, 8, 512 if device.type == "cuda" else 48))
 
     def own_labels(progress: float, count: int = count) -> list[Tensor]:
-        words, marks, cases = labelled.draw(count, float(np.interp(progress, (0, 1), STYLE_SHARE)) if style else 0.0)
+        share = np.interp(progress, PROGRESS, TEACHER_STYLE_SHARE if recipe.teacher else STYLE_SHARE)
+        words, marks, cases = labelled.draw(count, float(share) if style else 0.0)
         return [words, torch.cat([F.one_hot(marks, len(Mark)), _case_targets(cases)], 2)]
 
     batch: Callable[[float], list[Tensor]] = own_labels

@@ -1,6 +1,6 @@
 """Where a run's batches come from. The loop knows only what is in this file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -30,6 +30,7 @@ class Batch(NamedTuple):
 class State(NamedTuple):
     epoch: int = 0
     batch: int = 0  # taken in this epoch
+    places: Sequence[Sequence[int]] = ()  # where each rank is, if they read on their own
 
 
 class Source(Protocol):
@@ -43,5 +44,9 @@ class Source(Protocol):
     def next(self, rng: np.random.Generator, strength: float) -> Batch:
         """The next training batch. `strength` scales the probabilities of augmentation."""
 
+    def close(self) -> None: ...
+
+
+class Ordered(Protocol):
     def in_order(self) -> Iterator[Batch]:
         """This process's share of the utterances, not augmented."""

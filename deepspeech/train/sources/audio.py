@@ -50,9 +50,17 @@ class AudioSource:
     def epochs(self) -> float:
         return self.state.epoch + self.state.batch / len(self._plans)
 
-    def next(self, rng: np.random.Generator, strength: float) -> Batch:
+    @property
+    def plans(self) -> list[Plan]:
+        """Of this epoch."""
         self._plans = self._plans or self.plan_epoch(self.state.epoch)
-        if self.state.batch >= len(self._plans):
+        return self._plans
+
+    def close(self) -> None:
+        pass
+
+    def next(self, rng: np.random.Generator, strength: float) -> Batch:
+        if self.state.batch >= len(self.plans):
             self.state, self._plans = State(self.state.epoch + 1), self.plan_epoch(self.state.epoch + 1)
         whole, *later = self._plans[self.state.batch : self.state.batch + 2]
         self.state = self.state._replace(batch=self.state.batch + 1)

@@ -9,11 +9,13 @@ from deepspeech.augment import Augment
 from deepspeech.model.front_end import Hooks
 from deepspeech.model.network import Network
 from deepspeech.train.config import Config
-from deepspeech.train.corpus import Corpora
+from deepspeech.train.corpus import Corpora, Corpus
 from deepspeech.train.parallel.world import World
-from deepspeech.train.sources import Source
+from deepspeech.train.sources import Ordered, Source
 from deepspeech.train.sources.audio import AudioSource
+from deepspeech.train.sources.shards import ShardSource
 from deepspeech.train.sources.states import Int8Encoder, StateSource
+from deepspeech.train.streamed import Streamed
 
 # Unless data.draws says otherwise, about this many hours go through an encoder of this many weights.
 ENCODED_HOURS, ENCODER_WEIGHTS = 6.0, 20e6
@@ -21,11 +23,15 @@ FEWEST_DRAWS, MOST_DRAWS = 2, 8
 log = logging.getLogger(__name__)
 
 
-def open_sources(config: Config, corpora: Corpora, network: Network, world: World) -> tuple[Source, Source | None]:
+def open_sources(config: Config, corpora: Corpora, network: Network, world: World) -> tuple[Source, Ordered | None]:
     """For training, and for validation if there is any. On a CPU, a frozen encoder's states are stored."""
     alphabets, front_end = [language.labels for language in corpora.languages], network.front_end
-    for_training = (corpora.train, alphabets, network, config.augment, config.trainer, world)
+    settings = (alphabets, network, config.augment, config.trainer, world)
     for_validation = (corpora.valid, alphabets, network, Augment(), config.trainer, world)
+    if isinstance(corpora.train, Streamed):
+        return ShardSource(corpora.train, *settings), AudioSource(*for_validation) if corpora.valid.texts else None
+    assert isinstance(corpora.train, Corpus)
+    for_training = (corpora.train, *settings)
     if front_end.pretrained and not front_end.learns and world.device.type == "cpu":
         valid, budget = StateSource(*for_validation, draws=1), config.data.states_gb * 1e9
         most = int((budget - valid.size) // StateSource(*for_training, draws=1).size)
@@ -40,7 +46,6 @@ def open_sources(config: Config, corpora: Corpora, network: Network, world: Worl
                 )
                 train.fill(encoder := Int8Encoder(network))
                 valid.fill(encoder)
-                world.add_up([0])  # hosts finish at different times, and this waits longer than a step does
                 return train, valid if corpora.valid.texts else None
         log.info("The encoder's states do not fit in data.states_gb or on the disk, so it runs in each step")
     source = AudioSource(*for_training)
