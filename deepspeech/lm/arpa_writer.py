@@ -1,5 +1,6 @@
 """Writing ARPA files. Python would take longer to format the lines than the model takes to estimate."""
 
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -16,20 +17,23 @@ NEWLINE, SPACE, TAB, MINUS, POINT, ZERO = b"\n \t-.0"
 def write_arpa(ngrams: Ngrams, file: BinaryIO, space: Space) -> None:
     spellings, levels = [word.encode() for word in ngrams.words], ngrams.levels
     letters, starts = np.frombuffer(b"".join(spellings), np.uint8), np.cumsum([0, *map(len, spellings)])
+    sizes = np.diff(starts) + 1
     counts = "".join(f"ngram {n}={len(level.word)}\n" for n, level in enumerate(levels, 1))
     file.write(f"\\data\\\n{counts}".encode())
+
+    def lines(n: int, rows: slice) -> np.ndarray:
+        level, at = levels[n - 1], np.arange(rows.start, rows.stop)
+        words = np.empty((len(at), n), np.int64)
+        for column in reversed(range(n)):
+            words[:, column], at = (space.taken(x, at) for x in (levels[column].word, levels[column].context))
+        out = np.empty(sizes.take(words).sum() + 2 * NUMBER_BYTES * len(words), np.uint8)
+        backoff = level.backoff[rows].copy()
+        return out[: _format(level.logprob[rows], words, backoff, n < len(levels), letters, starts, out)]
+
     for n, level in enumerate(levels, 1):
         file.write(f"\n\\{n}-grams:\n".encode())
-        for rows in space.spans(len(level.word), min(ROWS_PER_WRITE, space.rows)):
-            at = np.arange(rows.start, rows.stop)
-            words = np.empty((len(at), n), np.int64)
-            for column in reversed(range(n)):
-                words[:, column], at = (space.taken(x, at) for x in (levels[column].word, levels[column].context))
-            out = np.empty((starts[words + 1] - starts[words] + 1).sum() + 2 * NUMBER_BYTES * len(words), np.uint8)
-            size = _format(
-                level.logprob[rows], words, level.backoff[rows].copy(), n < len(levels), letters, starts, out
-            )
-            file.write(out[:size].data)
+        for part in space.map(partial(lines, n), space.spans(len(level.word), min(ROWS_PER_WRITE, space.rows))):
+            file.write(part.data)
     file.write(b"\n\\end\\\n")
 
 

@@ -6,8 +6,9 @@ Their files have no name, so the system frees them however the process ends.
 import io
 import os
 import tempfile
+import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,10 +17,13 @@ from typing import Any
 import numpy as np
 
 from deepspeech.errors import InputError
+from deepspeech.parallel import available_cores, ordered_map
 
-MOST_ROWS = 1 << 22  # more at once would be no faster
+ROWS, RUNS = 1 << 20, 256  # more rows at once are no faster, except to keep a merge to about this many sorted runs
+MOST_THREADS = 8
 # Bytes of memory: for the interpreter and its libraries, for each distinct word, and for each row in hand.
 FIXED_BYTES, WORD_BYTES, ROW_BYTES = 250e6, 300, 120
+WORKER_BYTES = 150e6  # of a process that reads text
 LEAST_BYTES, DEFAULT_BYTES = 400e6, 8e9
 Array = Any  # a Column or a NumPy array
 
@@ -29,6 +33,7 @@ class Column:
 
     def __init__(self, dtype: Any, folder: Path | None) -> None:
         self.dtype, self._length = np.dtype(dtype), 0
+        self._lock = threading.Lock()
         self._file = tempfile.TemporaryFile(buffering=0, dir=folder) if folder else io.BytesIO()  # noqa: SIM115
         if folder:
             weakref.finalize(self, self._file.close)
@@ -39,17 +44,19 @@ class Column:
     def __getitem__(self, span: slice) -> np.ndarray:
         start, stop, _ = span.indices(self._length)
         values = np.empty(max(stop - start, 0), self.dtype)
-        self._file.seek(start * self.dtype.itemsize)
         rest = values.view(np.uint8).data
-        while rest:  # one call moves 2 GB at most
-            rest = rest[self._file.readinto(rest) or len(rest) :]
+        with self._lock:
+            self._file.seek(start * self.dtype.itemsize)
+            while rest:  # one call moves 2 GB at most
+                rest = rest[self._file.readinto(rest) or len(rest) :]
         return values
 
     def __setitem__(self, span: slice, values: np.ndarray) -> None:
-        self._file.seek(span.start * self.dtype.itemsize)
         rest = np.ascontiguousarray(values, self.dtype).view(np.uint8).data
-        while rest:
-            rest = rest[self._file.write(rest) :]
+        with self._lock:
+            self._file.seek(span.start * self.dtype.itemsize)
+            while rest:
+                rest = rest[self._file.write(rest) :]
         self._length = max(self._length, span.start + len(values))
 
     def append(self, values: Any) -> None:
@@ -61,15 +68,21 @@ class Space:
     """Where columns lie, and how much of them is in memory at once. With no `folder`, they all are."""
 
     folder: Path | None = None
-    rows: int = MOST_ROWS  # of several columns that are gone through together; a multiple of 64
+    rows: int = ROWS  # of several columns that are gone through together; a multiple of 64
     block: int = 1 << 40  # rows of one that is looked up at random
+    threads: int = 1
 
-    def within(self, memory: float, words: int) -> "Space":
+    def within(self, memory: float, words: int = 0, tokens: int = 0) -> "Space":
+        """For a text of that many distinct `words`, and `tokens` in all."""
         if (free := memory - FIXED_BYTES - WORD_BYTES * words) < LEAST_BYTES - FIXED_BYTES - 50e6:
             needed = (LEAST_BYTES + WORD_BYTES * words) / 1e6
             raise InputError(f"the text has {words:,} distinct words, which need a --memory of {needed:,.0f}M or more")
-        rows = min(int(free / 2 / ROW_BYTES) // 64 * 64, MOST_ROWS)
-        return replace(self, rows=rows, block=int(free - rows * ROW_BYTES) // 8)
+        rows = min(int(free / 2 / ROW_BYTES), max(ROWS, tokens // RUNS)) // 64 * 64
+        threads = max(min(available_cores(), int(free // max(rows * ROW_BYTES, WORKER_BYTES)), MOST_THREADS), 1)
+        return replace(self, rows=rows, block=int(free - rows * ROW_BYTES) // 8, threads=threads)
+
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        return ordered_map(function, items, self.threads, self.threads)
 
     def column(self, dtype: Any) -> Column:
         return Column(dtype, self.folder)
@@ -83,8 +96,8 @@ class Space:
 
     def mapped(self, dtype: Any, function: Callable[..., np.ndarray], *arrays: Array) -> Column:
         result = self.column(dtype)
-        for span in self.spans(len(arrays[0])):
-            result.append(function(*(array[span] for array in arrays)))
+        for part in self.map(lambda span: function(*(array[span] for array in arrays)), self.spans(len(arrays[0]))):
+            result.append(part)
         return result
 
     def ranks(self, chosen: Array, first: int = 0) -> Column:
@@ -142,9 +155,11 @@ class Links:
         result = self._space.column(table.dtype)
         for number, block in enumerate(self._blocks):
             values = table[block]
-            for piece in self._pieces(number):
-                result[piece] = values.take(self._index[piece])
-            del values
+            pieces = list(self._pieces(number))
+            found = self._space.map(values.take, map(self._index.__getitem__, pieces))
+            for piece, part in zip(pieces, found, strict=True):
+                result[piece] = part
+            del values, found
         if self._order:
             for span in self._space.spans(len(result)):
                 values = np.empty(span.stop - span.start, table.dtype)

@@ -5,7 +5,8 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from functools import partial
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,10 +15,13 @@ import numpy as np
 from deepspeech.errors import InputError
 from deepspeech.files import checked_text, naming_errors, through_compressor
 from deepspeech.lm.columns import Array, Space
-from deepspeech.lm.ngrams import END, SPECIAL_WORDS, START, vocabulary
-from deepspeech.text import AUTO, DIGIT, UNSPACED, choose_language, normalize_lines
+from deepspeech.lm.ngrams import SPECIAL_WORDS, vocabulary
+from deepspeech.parallel import ordered_map, process_pool
+from deepspeech.text import AUTO, DIGIT, choose_language
+from deepspeech.text.tokens import numbered
 
 CHUNK, SAMPLE = 1 << 21, 1 << 16  # characters
+CHUNKS_ALONE = 2  # before a text is worth starting other processes for
 Progress = Callable[[float], None]
 log = logging.getLogger(__name__)
 
@@ -73,17 +77,8 @@ def tokenize(
     for word in SPECIAL_WORDS:
         numbers[word]
     tokens = space.column(np.int32)
-    for number, chunk in enumerate(chunks):
-        if not number:
-            spoken = choose_language(language, [chunk[:SAMPLE]])
-            unspaced = spoken in UNSPACED
-        text = normalize_lines(chunk, spoken, symbols) + "\n"
-        if characters or unspaced:
-            text = " ".join("\n".join(("" if unspaced else "|").join(line.split()) for line in text.split("\n")))
-        words = ("<s> " + text.replace("\n", " </s> <s> ")).split()
-        part = np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))[:-1]
-        empty = np.flatnonzero((part[:-1] == START) & (part[1:] == END))
-        tokens.append(np.delete(part, np.concatenate([empty, empty + 1])))
+    for spellings, part in _numbered_chunks(iter(chunks), characters, language, symbols, space.threads):
+        tokens.append(np.fromiter(map(numbers.__getitem__, spellings), np.int32, len(spellings)).take(part))
     if not len(tokens):
         raise InputError("the text has no words")
     words = vocabulary(numbers)
@@ -96,3 +91,16 @@ def tokenize(
     for span in space.spans(len(tokens), CHUNK):
         tokens[span] = renumbered[tokens[span]]
     return Corpus(words, tokens if space.folder else tokens[:])
+
+
+def _numbered_chunks(
+    chunks: Iterator[str], characters: bool, language: str | None, symbols: str, workers: int
+) -> Iterator[tuple[list[str], np.ndarray]]:
+    first = next(chunks, "")
+    language = choose_language(language, [first[:SAMPLE]])
+    number = partial(numbered, characters=characters, language=language, symbols=symbols)
+    yield from map(number, chain([first], islice(chunks, CHUNKS_ALONE if workers > 1 else None)))
+    if rest := list(islice(chunks, 1)):
+        with process_pool(workers) as pool:
+            ahead = 2 * workers  # so that no worker waits for this process
+            yield from ordered_map(lambda x: pool.submit(number, x).result(), chain(rest, chunks), ahead, ahead)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,33 +52,39 @@ def count(corpus: Corpus, order: int, space: Space, progress: Callable[[float], 
 def _sorted_runs(tokens: Array, numbers: Array, n: int, size: int, space: Space, goes_on: bool) -> tuple[Runs, Column]:
     """If counting `goes_on`, also each place's n-gram within its run."""
     runs, inner = Runs(space.column(np.int64), space.column(np.int32), space.column(np.int32), [0]), space.column("i4")
-    for span in space.spans(len(tokens)):
+
+    def run(span: slice) -> tuple[np.ndarray, ...]:
         words, shorter = tokens[span.start + n - 2 : span.stop + n - 1], numbers[span.start : span.stop + 1]
         starts = np.flatnonzero((words[:-1] != END) & (shorter[: max(len(words) - 1, 0)] != NONE))
-        keys, raw, by_key, firsts = _distinct(shorter[starts].astype(np.int64) * size + words[starts + 1])
-        starts = starts[by_key]
-        for column, values in zip(runs[:3], (keys, shorter[starts[firsts] + 1], raw), strict=True):
+        keys, raw, by_key, firsts = _distinct(shorter.take(starts).astype(np.int64) * size + words[1:].take(starts))
+        starts, places = starts.take(by_key), np.full((span.stop - span.start) * goes_on, NONE, np.int32)
+        if goes_on:
+            places[starts] = np.repeat(np.arange(len(keys), dtype=np.int32), raw)
+        return keys, shorter[1:].take(starts.take(firsts)), raw, places
+
+    for parts in space.map(run, space.spans(len(tokens))):
+        for column, values in zip((*runs[:3], inner), parts, strict=True):
             column.append(values)
         runs.edges.append(len(runs.key))
-        if goes_on:
-            places = np.full(span.stop - span.start, NONE, np.int32)
-            places[starts] = np.repeat(np.arange(len(keys), dtype=np.int32), raw)
-            inner.append(places)
     return runs, inner
 
 
 def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct keys, how often each occurs, the order that sorts `keys`, and where each first stands in that."""
-    lowest = int(keys.min()) if len(keys) else 0
-    bits = len(keys).bit_length()
-    if len(keys) and (int(keys.max()) - lowest) >> (64 - bits) == 0:  # sorting values is much faster than argsort
-        both = (keys - lowest).view(np.uint64) << bits | np.arange(len(keys), dtype=np.uint64)
-        both.sort()
-        by_key, keys = (both & (1 << bits) - 1).view(np.int64), (both >> bits).view(np.int64) + lowest
-    else:
-        keys = keys[by_key := keys.argsort()]
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    return keys[firsts], np.diff(firsts, append=len(keys)), by_key, firsts
+    """The distinct keys, how often each occurs, the order that sorts `keys`, and where each first stands in that.
+
+    Sorting values is several times as fast as argsort, so each key's low bits are sorted with its place beside them.
+    Any higher bits follow by a radix sort.
+    """
+    bits, relative = max(len(keys).bit_length(), 1), (keys - (keys.min() if len(keys) else 0)).view(np.uint64)
+    both = relative << bits | np.arange(len(keys), dtype=np.uint64)
+    both.sort()
+    by_key = (both & (1 << bits) - 1).view(np.int64)
+    if highest := int(relative.max(initial=0)) >> 64 - bits:
+        high = (relative >> 64 - bits).astype(np.min_scalar_type(highest))
+        by_key = by_key.take(high.take(by_key).argsort(kind="stable"))
+    keys = keys.take(by_key)
+    firsts = np.flatnonzero(np.append(len(keys) > 0, keys[1:] != keys[:-1]))
+    return keys.take(firsts), np.diff(firsts, append=len(keys)), by_key, firsts
 
 
 def _merged(runs: Runs, size: int, opening: range, space: Space, goes_on: bool) -> Counts:
@@ -90,21 +96,25 @@ def _merged(runs: Runs, size: int, opening: range, space: Space, goes_on: bool) 
     cuts = np.array([span.start + np.append(0, np.searchsorted(runs.key[span], limits)) for span in spans])
     context, suffix, word, raw = (space.column(np.int32) for _ in range(4))
     opens = np.zeros(2, np.int64)
-    for starts, stops in pairwise(cuts.T.tolist()):
-        pieces = list(map(slice, starts, stops))
+
+    def merge(pieces: list[slice]) -> tuple[Any, ...]:
         keys, suffixes, times = (np.concatenate([column[piece] for piece in pieces]) for column in runs[:3])
         keys, repeats, by_key, firsts = _distinct(keys)
-        if len(word) + len(keys) > MAX_NGRAMS:
-            raise InputError(f"the text has over {MAX_NGRAMS:,} n-grams of one order, which no model file can hold")
+        numbers = np.empty(len(by_key) * goes_on, np.int32)
         if goes_on:
-            numbers = np.empty(len(by_key), np.int32)
-            numbers[by_key] = np.repeat(np.arange(len(word), len(word) + len(keys), dtype=np.int32), repeats)
-            for piece, part in zip(pieces, np.split(numbers, np.cumsum(np.subtract(stops, starts))), strict=False):
-                runs.raw[piece] = part
+            numbers[by_key] = np.repeat(np.arange(len(keys), dtype=np.int32), repeats)
+        totals = np.diff(times.take(by_key).cumsum(dtype=np.int64).take(firsts + repeats - 1), prepend=0)
         contexts = keys // size
-        opens += np.searchsorted(contexts, (opening.start, opening.stop))
-        context.append(contexts)
-        word.append(keys - contexts * size)
-        suffix.append(suffixes[by_key[firsts]])
-        raw.append(np.diff(times[by_key].cumsum(dtype=np.int64)[firsts + repeats - 1], prepend=0))
+        return pieces, numbers, contexts, suffixes.take(by_key.take(firsts)), keys - contexts * size, totals
+
+    parts = (list(map(slice, starts.tolist(), stops.tolist())) for starts, stops in pairwise(cuts.T))
+    for pieces, numbers, *found in space.map(merge, parts):
+        if len(word) + len(found[0]) > MAX_NGRAMS:
+            raise InputError(f"the text has over {MAX_NGRAMS:,} n-grams of one order, which no model file can hold")
+        numbers += len(word)
+        for piece in pieces if goes_on else ():
+            runs.raw[piece], numbers = numbers[: piece.stop - piece.start], numbers[piece.stop - piece.start :]
+        opens += np.searchsorted(found[0], (opening.start, opening.stop))
+        for column, values in zip((context, suffix, word, raw), found, strict=True):
+            column.append(values)
     return Counts(context, suffix, word, raw, range(*opens.tolist()))

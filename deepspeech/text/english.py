@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Frequent in English, and rare as words of other languages.
 COMMON_WORDS = frozenset(
@@ -73,6 +74,7 @@ def _spoken(match: re.Match[str]) -> str:
     return f" {(_time if match['hour'] else _fraction if match['numerator'] else _amount)(match)} "
 
 
+@lru_cache(1 << 14)
 def _say(number: int | str, kind: str = "cardinal") -> str:
     from num2words import num2words  # it loads 50 languages, and most text has no digits
 

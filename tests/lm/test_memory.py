@@ -11,6 +11,7 @@ import pytest
 from deepspeech import lm
 from deepspeech.lm.columns import Space
 from deepspeech.lm.corpus import tokenize
+from deepspeech.lm.counting import _distinct
 
 
 def zipf_text(words, seed=0):
@@ -26,13 +27,26 @@ def zipf_text(words, seed=0):
 )
 @pytest.mark.parametrize(("name", "bits"), [("a.lm", 32), ("a.lm", 16), ("a.lm", 8), ("a.arpa", 32)])
 def test_the_file_is_the_same_in_any_memory(tmp_path, order, prune, size, name, bits):
-    chunks, space = [zipf_text(2000, seed) for seed in range(3)], Space(tmp_path, rows=128, block=100)
+    chunks, space = [zipf_text(2000, seed) for seed in range(3)], Space(tmp_path, rows=128, block=100, threads=2)
     lm.save(lm.estimate(tokenize(chunks), order, prune, size=size), whole := tmp_path / f"whole-{name}", bits)
     lm.save(
         lm.estimate(tokenize(chunks, space=space), order, prune, size=size, space=space), tmp_path / name, bits, space
     )
     assert (tmp_path / name).read_bytes() == whole.read_bytes()
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_keys_too_wide_to_pack_are_sorted():
+    keys = np.random.default_rng(0).integers(1 << 62, size=500).repeat(3)
+    distinct, counts, order, _ = _distinct(keys)
+    assert (distinct.tolist(), set(counts)) == (sorted(set(keys)), {3})
+    assert (np.diff(keys[order]) >= 0).all()
+
+
+def test_processes_read_a_long_text_as_one_would():
+    chunks = [zipf_text(50, seed) for seed in range(9)]
+    alone, shared = tokenize(chunks), tokenize(chunks, space=Space(threads=2))
+    assert (alone.words, alone.tokens.tolist()) == (shared.words, shared.tokens.tolist())
 
 
 def test_a_limit_that_cannot_be_kept_is_refused(refuses, tmp_path):

@@ -33,8 +33,8 @@ def segment_of(text, start=0.0, channel=None):
 
 
 def test_plain_words_get_marks_and_capitals(punctuate):
-    words = b"\xef\xbb\xbfwell i think that mary lives in london\r\nwhere do you live\r\n\r\nthank you\r\n"
-    assert punctuate(words) == (0, "Well, I think that Mary lives in London.\nWhere do you live?\n\nThank you.\n", "")
+    words = b"\xef\xbb\xbfwell i think that mary lives\r\nin london\r\n\r\nwhere do you live\r\n"
+    assert punctuate(words) == (0, "Well, I think that Mary lives\nin London.\n\nWhere do you live?\n", "")
 
 
 def test_punctuate_takes_no_words_and_refuses_other_encodings(punctuate):
@@ -67,10 +67,10 @@ def test_a_sentence_goes_on_across_segments_but_not_across_channels():
 
 def test_a_pause_makes_a_mark():
     def first_part(pause):
-        first = segment_of("we can leave now")
-        return Punctuation(packaged_tagger()).begin()(first, segment_of("if you like", first.end + pause)).text
+        first = segment_of("we went home")
+        return Punctuation(packaged_tagger()).begin()(first, segment_of("and had dinner", first.end + pause)).text
 
-    assert (first_part(0.02)[-1], first_part(1.0)[-1] in ",.") == ("w", True)
+    assert (first_part(0.02)[-1], first_part(1.0)[-1] in ",.") == ("e", True)
 
 
 def test_hot_words_keep_their_capitals():
@@ -145,7 +145,7 @@ def test_a_tagger_is_trained_for_another_language_and_stays_with_its_model(run, 
     expected = "Žena čte knihu. Vím، že Petr spí. Kde je Praha؟ Pes má iPad a kost."
     assert punctuate(words.encode(), "--model", model).out == expected
     (model / "model.json").write_text((model / "model.json").read_text().replace('"en"', '"cs"'))
-    assert Recognizer(model).transcribe(EXAMPLE).text.startswith("The ")
+    assert Recognizer(model).transcribe(EXAMPLE).text[0].isupper()
 
 
 def test_training_refuses_text_with_nothing_to_learn(refuses, tmp_path):

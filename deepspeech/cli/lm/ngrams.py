@@ -53,9 +53,9 @@ def build(
     general, limit = load(base) if base else None, _bytes(memory)
     folder = temp_dir or next(parent for parent in output.absolute().parents if parent.exists())
     with progress_bar("Building") as report, naming_errors(temp_dir or output):
-        symbols, space = symbols_of(alphabet, language), Space(folder)
+        symbols, space = symbols_of(alphabet, language), Space(folder).within(limit)
         corpus = read_corpus(text, characters, language, lambda share: report(0.35 * share, "reading"), symbols, space)
-        space = space.within(limit, len(corpus.words))
+        space = space.within(limit, len(corpus.words), len(corpus.tokens))
         ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"), size, space)
         if general:
             total = sum(len(level.word) for level in ngrams.levels) + len(general.tables.word)

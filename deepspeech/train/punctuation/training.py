@@ -24,7 +24,7 @@ from deepspeech.train.punctuation.teacher import Teacher
 
 WINDOW, FEWEST_WORDS = 64, 1000
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.03, 50_000  # words
-# The share of a batch that is kept for the text in the wanted style: at the start, after three quarters, and at the end.
+# At these points of training, the share of a batch that is kept for the text in the wanted style.
 PROGRESS, STYLE_SHARE, TEACHER_STYLE_SHARE = (0, 0.75, 1), (0, 0, 0.5), (0.3, 0.7, 0.85)
 TEACHER_SHARE, TEACHER_EPOCHS = 0.25, 4  # of the minutes, and passes over the text in the wanted style, at most
 RATE, TEACHER_RATE = 3e-3, 5e-5  # of learning
