@@ -5,6 +5,7 @@ import transformers
 from torch import Tensor, nn
 
 from deepspeech.acoustic.hub_backend import HubAcoustic
+from deepspeech.audio import SAMPLE_RATE
 from deepspeech.errors import InputError, first_line
 from deepspeech.folder.int8 import Weights
 from deepspeech.model.graph import audio_graph
@@ -26,6 +27,8 @@ def trace(acoustic: HubAcoustic) -> tuple[Weights, bytes]:
     name = acoustic.settings.network["name"]
     if not isinstance(acoustic.extractor, transformers.Wav2Vec2FeatureExtractor):
         raise InputError(f"{name}: only models that take raw samples, as wav2vec 2.0 and HuBERT do, can be exported")
+    if acoustic.rate != SAMPLE_RATE:
+        raise InputError(f"{name}: it takes audio at {acoustic.rate} Hz, and an exported model gets {SAMPLE_RATE}")
     try:
         graph = audio_graph(_OneClip(acoustic))
     except torch.onnx.OnnxExporterError as error:

@@ -92,7 +92,7 @@ def align_partly(log_probs: Any, labels: Sequence[str], words: Sequence[str]) ->
         return PartialAlignment([None] * len(words), [])
     spellings = [alphabet.encode(word + alphabet.separator) for word in words]
     starts = np.cumsum([0, *map(len, spellings[:-1])])
-    stops = starts + list(map(len, spellings)) - alphabet.has_words
+    stops = starts + list(map(len, spellings)) - (alphabet.has_words and not alphabet.has_pieces)
     target = np.concatenate(spellings)[: stops[-1]].astype(np.uint32)
     greedy = scores.argmax(1)
     emitted = np.array(alphabet.is_letter)[greedy]

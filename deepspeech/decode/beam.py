@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from copy import copy
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from deepspeech.decode.results import STEP, Hypothesis
 from deepspeech.decode.scores import as_log_probs
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike
+from deepspeech.jit import frozen
 from deepspeech.lm import LanguageModel, load
 from deepspeech.lm.formats import from_arrays
 from deepspeech.lm.ngrams import SPECIAL_WORDS, UNKNOWN, Level, Ngrams
@@ -33,10 +35,12 @@ MAX_WEIGHT = 100.0
 class BeamDecoder:
     """Finds the text c that maximizes log P(c|x) + alpha log P_lm(c) + beta words(c).
 
-    `labels` has "" for the blank and " " between words. `lm` is a file, a loaded model or None.
+    `labels` has "" for the blank and " " between words, or word pieces that open a word with "▁".
+    `lm` is a file, a loaded model or None. Without `unknown_words`, only its words are written.
     Pruning has four limits: `beam` prefixes, `max_labels` labels a frame, and, in natural logarithms
     under the best, `beam_threshold` for prefixes and `label_threshold` for labels. The thresholds
-    widen with the beam unless they are given. One decoder can serve many threads.
+    widen with the beam unless they are given. A `slack` under 1 also sums the paths that are too weak
+    for the beam alone, down to that share. One decoder can serve many threads.
     """
 
     def __init__(
@@ -53,23 +57,37 @@ class BeamDecoder:
         beam_threshold: float | None = None,
         label_threshold: float | None = None,
         max_labels: int = 40,
+        unknown_words: bool = True,
+        slack: float = 1.0,
     ) -> None:
         self.labels, self.alphabet = list(labels), Alphabet.of(labels)
         self.lm = lm if lm is None or isinstance(lm, LanguageModel) else load(lm)
         self.nbest, self._boost = nbest, hotword_boost
         self.hotwords = as_phrases(hotwords)
         self._pruning = (beam, max_labels, beam_threshold, label_threshold)
-        model = self.lm or _no_lm()
+        if not 0 <= slack <= 1:
+            raise InputError(f"slack must be from 0 to 1, not {slack}")
+        self._slack = float(slack)
+        model, letters = self.lm or _no_lm(), self.alphabet.letters
+        space = search.NONE if letters.space is None else letters.space
+        spellings = [[label] for label in range(len(letters))]
+        if self.alphabet.has_pieces:
+            spellings = list(map(letters.encode, self.alphabet.spellings))
         self._scorer = Scorer(
             model.tables,
-            build_lexicon(model, self.alphabet),
-            build_hotwords(self.hotwords, self.alphabet, hotword_boost),
+            build_lexicon(model, letters),
+            build_hotwords(self.hotwords, letters, hotword_boost),
             alpha=0.0,
             beta=0.0,
             unknown_word=unknown_word(self.lm) if self.lm else 0.0,
             unknown_letter=UNKNOWN_LETTER if self.lm else 0.0,
-            space=search.NONE if self.alphabet.space is None else self.alphabet.space,
-            by_character=is_character_level(model, self.alphabet),
+            unknown_words=unknown_words or self.lm is None,
+            letters=frozen([*chain.from_iterable(spellings), max(space, 0)], np.uint32),
+            letter_starts=frozen(np.cumsum([0, *map(len, spellings), 1]), np.uint32),
+            longest=max(map(len, spellings)),
+            space=space,
+            gap=search.NONE if self.alphabet.space is None else self.alphabet.space,
+            by_character=is_character_level(model, letters),
             callback=0,
             answers=np.zeros(0, ANSWER),
         )
@@ -85,7 +103,7 @@ class BeamDecoder:
         """The same decoder with more hot words or another `nbest`, at no cost in loading."""
         twin = copy(self)
         twin.nbest, twin.hotwords = self.nbest if nbest is None else nbest, [*self.hotwords, *as_phrases(hotwords)]
-        twin._scorer = self._scorer._replace(hotwords=build_hotwords(twin.hotwords, self.alphabet, self._boost))
+        twin._scorer = self._scorer._replace(hotwords=build_hotwords(twin.hotwords, self.alphabet.letters, self._boost))
         return twin.with_weights(self.alpha, self.beta)
 
     def _set_weights(self, alpha: float, beta: float) -> None:
@@ -99,7 +117,9 @@ class BeamDecoder:
         if beam * self.nbest == 1 and not (self.lm or self.hotwords) and label_threshold is None:
             label_threshold = 1e-6  # only each frame's best label: this is greedy decoding
         limits = _limits(self.alphabet.blank, beam, self.nbest, max_labels, beam_threshold, label_threshold)
-        self._limits = limits._replace(split_unknown=limits.floor > 0 and self.lm is not None and alpha > 0)
+        self._limits = limits._replace(
+            slack=self._slack, split_unknown=limits.floor > 0 and self.lm is not None and alpha > 0
+        )
 
     def decode(self, log_probs: Any) -> list[Hypothesis]:
         """Up to `nbest` hypotheses for [frames, labels] log-probabilities or logits, best first."""
@@ -168,7 +188,8 @@ class BeamStream:
         labels, path, found = self._decoder.alphabet, np.empty(self._frames, STEP), []
         for score, acoustic, lm, step in sorted(results.tolist(), reverse=True)[: self._decoder.nbest]:
             steps = path[search.trace(self._work.backpointers, int(step), path) :].copy()
-            text = "".join([labels[label] for label in steps["label"].tolist()])
+            text = "".join([labels.spellings[label] for label in steps["label"].tolist()])
+            text = " ".join(text.split()) if labels.has_pieces else text
             found.append(Hypothesis(text, score, acoustic, lm, steps, labels))
         return found
 
@@ -206,6 +227,7 @@ def _limits(
         floor=math.exp(-beam_threshold),
         label_threshold=float(label_threshold),
         blank_threshold=float(blank_threshold),
+        slack=1.0,
         split_unknown=False,
     )
 

@@ -19,6 +19,7 @@ from deepspeech.lm.ngrams import END, START, UNKNOWN
 from deepspeech.lm.tables import EMPTY, Tables, first_at_least, follow
 
 HOT_WORD_FLOOR = math.log(1e-6)  # a hot word is at least as likely as a rare word
+FORBIDDEN = 100.0  # what a word costs that may not be written; finite, so that some prefix always lives
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 PREFIX = np.dtype(
@@ -54,7 +55,13 @@ class Scorer(NamedTuple):
     beta: float
     unknown_word: float  # the log-probability of a word that the model lacks, before its letters
     unknown_letter: float
-    space: int  # label, or -1
+    unknown_words: bool  # whether such words may be written
+    # The lexicon and the hot words are spelled in letters. Those are the labels themselves, except for word pieces.
+    letters: np.ndarray  # of all labels, end to end, and then of one more label, which ends the text
+    letter_starts: np.ndarray  # [labels + 2]
+    longest: int  # letters in a label
+    space: int  # letter, or -1
+    gap: int  # the label that is only a space, or -1
     by_character: bool
     callback: int  # an address, or 0 if `tables` hold the whole model
     answers: np.ndarray  # a direct-mapped cache of ANSWER; a power of two long
@@ -143,7 +150,8 @@ def _floored(prefix: Prefix, logprob: float) -> float:
 
 
 @helper
-def _close_word(scorer: Scorer, prefix: Prefix) -> None:
+def _close_word(scorer: Scorer, prefix: Prefix) -> bool:
+    """Returns whether the model has the word."""
     node = scorer.lexicon.nodes[max(prefix.node, ROOT)]
     first, stop, logprob = node.low, node.spelled, 0.0
     if first == stop:
@@ -161,6 +169,7 @@ def _close_word(scorer: Scorer, prefix: Prefix) -> None:
         prefix.earlier_lift += prefix.last_lift
         prefix.last_lift = _floored(prefix, logprob) - logprob
     prefix.node, prefix.letters, prefix.owed = ROOT, 0, 0.0
+    return first != UNKNOWN
 
 
 @helper
@@ -193,7 +202,7 @@ def _complete_phrase(hotwords: Hotwords, prefix: Prefix) -> None:
 @helper
 def begin(scorer: Scorer, prefix: Prefix) -> None:
     """Make a zeroed record the empty prefix."""
-    prefix.blank, prefix.last, prefix.step, prefix.hot = 1.0, scorer.space, -1, WORD_START
+    prefix.blank, prefix.last, prefix.step, prefix.hot = 1.0, scorer.gap, -1, WORD_START
     prefix.text = prefix.future = MIXER
     prefix.state = _word_after(scorer, i64(EMPTY), i64(START))[1]
 
@@ -201,33 +210,45 @@ def begin(scorer: Scorer, prefix: Prefix) -> None:
 @helper
 def extend(scorer: Scorer, prefix: Prefix, label: int) -> None:
     """Append a label, and bring all fields but the masses and the backpointers up to date."""
-    hotwords, lexicon = scorer.hotwords, scorer.lexicon
+    hotwords = scorer.hotwords
+    for at in range(scorer.letter_starts[label], scorer.letter_starts[label + 1]):
+        letter = i64(scorer.letters[at])
+        if letter != scorer.space or prefix.letters or scorer.by_character:  # a word piece may open the first word
+            _append(scorer, prefix, letter)
     credit = estimate = 0.0
+    if prefix.letters:
+        ahead = _unknown(scorer, prefix) if prefix.node == OUTSIDE else _look_ahead(scorer, prefix)
+        estimate = _floored(prefix, prefix.owed + ahead)
     if hotwords.boost:
-        _follow_phrase(scorer, prefix, label)
-        credit = hotwords.credit[prefix.hot]
-    spells = lexicon.label_starts[label] < lexicon.label_starts[label + 1]
-    if spells and (label != scorer.space or scorer.by_character):
+        credit, estimate = hotwords.credit[prefix.hot], estimate + lift(prefix)
+    prefix.weight = scorer.alpha * (prefix.lm + estimate) + prefix.bonus + credit
+    prefix.last = label
+    place = (i64(prefix.state) << 32) + prefix.node
+    prefix.future = mix(mix(MIXER, place), (i64(prefix.hot) << 32) + label)
+
+
+@helper
+def _append(scorer: Scorer, prefix: Prefix, letter: int) -> None:
+    hotwords, lexicon = scorer.hotwords, scorer.lexicon
+    if hotwords.boost:
+        _follow_phrase(scorer, prefix, letter)
+    spells, closes = lexicon.label_starts[letter] < lexicon.label_starts[letter + 1], scorer.by_character
+    if spells and (letter != scorer.space or closes):
         if prefix.letters == 0:
             prefix.bonus += scorer.beta
         prefix.letters += 1
         if prefix.node != OUTSIDE:
-            prefix.node = descend(lexicon, i64(prefix.node), label)
+            prefix.node = descend(lexicon, i64(prefix.node), letter)
             if prefix.node == OUTSIDE:
                 _leave_lexicon(scorer, prefix)
-    if prefix.letters and (label == scorer.space or scorer.by_character):
-        _close_word(scorer, prefix)
-    elif prefix.letters:
-        ahead = _unknown(scorer, prefix) if prefix.node == OUTSIDE else _look_ahead(scorer, prefix)
-        estimate = _floored(prefix, prefix.owed + ahead)
-    if hotwords.boost:
-        if hotwords.completed[prefix.hot]:
-            _complete_phrase(hotwords, prefix)
-        estimate += lift(prefix)
-    prefix.weight = scorer.alpha * (prefix.lm + estimate) + prefix.bonus + credit
-    prefix.last, prefix.text = label, mix(prefix.text, label)
-    place = (i64(prefix.state) << 32) + prefix.node
-    prefix.future = mix(mix(MIXER, place), (i64(prefix.hot) << 32) + label)
+    is_known = prefix.node != OUTSIDE
+    if prefix.letters and (letter == scorer.space or closes):
+        is_known = _close_word(scorer, prefix)
+    if hotwords.boost and hotwords.completed[prefix.hot]:
+        _complete_phrase(hotwords, prefix)
+    prefix.text = mix(prefix.text, letter)
+    if not (is_known or scorer.unknown_words):
+        prefix.bonus -= FORBIDDEN
 
 
 @helper

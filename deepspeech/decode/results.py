@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 
@@ -39,11 +38,15 @@ class Hypothesis:
 
 def word_spans(steps: np.ndarray, alphabet: Alphabet) -> list[WordSpan]:
     """Group steps into words. In an alphabet with no space, each label is a word."""
-    rows = [(alphabet[label], frame, confidence) for _, label, frame, confidence in steps.tolist()]
-    if alphabet.has_words:
-        words = [list(run) for is_gap, run in groupby(rows, lambda row: row[0] == SPACE) if not is_gap]
-    else:
-        words = [[row] for row in rows]
+    words, is_open = list[list[tuple[str, int, float]]](), False
+    for _, label, frame, confidence in steps.tolist():
+        spelling = alphabet.spellings[label]
+        is_open = is_open and alphabet.has_words and not spelling.startswith(SPACE)
+        if letters := spelling.lstrip(SPACE):
+            if not is_open:
+                words.append([])
+            words[-1].append((letters, frame, confidence))
+            is_open = True
     return [
         WordSpan("".join(letters), frames[0], frames[-1] + 1, sum(confidences) / len(confidences))
         for letters, frames, confidences in (zip(*word, strict=True) for word in words)

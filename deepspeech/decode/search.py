@@ -27,6 +27,7 @@ class Limits(NamedTuple):
     floor: float  # the least mass kept, relative to the best prefix
     label_threshold: float  # labels further than this under the frame's best are not tried
     blank_threshold: float  # no label is tried when the blank leads all by this
+    slack: float  # paths down to this share of what the beam takes are tried, since they may add to a prefix in it
     split_unknown: bool  # whether a word outside the model must end where the space is the likeliest label
 
 
@@ -88,7 +89,7 @@ def _admit(work: Work, size: int, rivals: int) -> bool:
     at, weakest = work.heads[bucket], NONE
     while at != NONE:
         old = work.pool[at]
-        if old.text == new.text:
+        if old.text == new.text and old.last == new.last:
             if _mass(new) > _mass(old):  # the label's time follows its likeliest paths
                 old.step, old.fresh = new.step, new.fresh
             old.blank += new.blank
@@ -130,17 +131,17 @@ def _pick_labels(row: np.ndarray, top: float, limits: Limits, work: Work) -> int
 @helper
 def _fill_pool(scorer: Scorer, limits: Limits, work: Work, labels: int) -> tuple[int, float]:
     """Let each prefix stay or grow by one label. Returns the pool's size and a mass that survivors must reach."""
-    probs, space = work.probs, scorer.space
+    probs, space = work.probs, scorer.gap
     space_prob = probs[space] if space != NONE else 0.0
     must_split = limits.split_unknown and space_prob == 1.0
     # Look-ahead only ever lowers a prefix's weight, so these bound what a label can gain, before any query.
-    gain = _exp(scorer.hotwords.boost)
+    gain = _exp(scorer.hotwords.boost * scorer.longest)
     opening_gain = gain * _exp(max(scorer.beta, 0.0))
     size, cutoff = 0, 0.0
     for i in range(work.status[0].alive):
         prefix = work.beam[i]
         mass, in_gap = _mass(prefix), prefix.last == space
-        reach = mass * (gain if prefix.letters else opening_gain)
+        reach = mass * (gain if prefix.letters and scorer.longest == 1 else opening_gain)
         closing = must_split and prefix.node == OUTSIDE
         for choice in range(-1, labels):  # staying comes first
             new = work.pool[size]
@@ -169,7 +170,7 @@ def _fill_pool(scorer: Scorer, limits: Limits, work: Work, labels: int) -> tuple
                 credit = scorer.hotwords.credit[new.hot] + scorer.alpha * lift(new)
                 cutoff = max(cutoff, _mass(new) * limits.floor * (_exp(-credit) if credit else 1.0))
                 if _admit(work, size, limits.rivals):
-                    cutoff = max(cutoff, _offer(work.heap, size, _mass(new)))
+                    cutoff = max(cutoff, limits.slack * _offer(work.heap, size, _mass(new)))
                     size += 1
     return size, cutoff
 
@@ -253,9 +254,9 @@ def conclude(scorer: Scorer, work: Work, results: np.ndarray) -> int:
     for i in range(work.status[0].alive):
         work.pool[size] = work.beam[i]
         prefix = work.pool[size]
-        if prefix.last != scorer.space and scorer.space != NONE:  # "a" and "a " are the same text
+        if prefix.last != scorer.gap and scorer.space != NONE:  # "a" and "a " are the same text
             lm, state, held = prefix.lm, prefix.state, lift(prefix)
-            extend(scorer, prefix, scorer.space)
+            extend(scorer, prefix, len(scorer.letter_starts) - 2 if scorer.gap == NONE else scorer.gap)
             if scorer.by_character:  # there is no word to close, and a sentence does not end in a space
                 prefix.lm, prefix.state = lm + (held if scorer.hotwords.completed[prefix.hot] else 0.0), state
         end_sentence(scorer, prefix)
@@ -265,7 +266,7 @@ def conclude(scorer: Scorer, work: Work, results: np.ndarray) -> int:
         prefix = work.pool[i]
         work.heads[_bucket(work, prefix.future)] = NONE
         score, step = math.log(_mass(prefix)) + work.status[0].log_scale, prefix.step
-        if step != NONE and work.backpointers[step].label == scorer.space:
+        if step != NONE and work.backpointers[step].label == scorer.gap:
             step = work.backpointers[step].before
         results[i, 0], results[i, 1], results[i, 2], results[i, 3] = score, score - prefix.weight, prefix.lm, step
     return size

@@ -7,7 +7,7 @@ import shutil
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors
@@ -24,6 +24,14 @@ WEIGHTS, GRAPH = "weights.safetensors", "network.onnx"
 ENCODER = "encoder.safetensors"  # in a folder that `export` has made self-contained
 HUB = "hub"  # the kind of network that a folder only names
 EXPORTED = "exported"  # the kind that only its graph defines
+
+
+class WeightedLm(NamedTuple):
+    """A model's own language model, with the weights tuned for it, if any."""
+
+    path: Path
+    alpha: float | None
+    beta: float | None
 
 
 @dataclass(frozen=True)
@@ -101,6 +109,9 @@ class ModelFolder:
         if self.settings.lm == BUNDLED and not (self.path / BUNDLED).exists():
             return BUNDLED_LM
         return self.path / self.settings.lm if self.settings.lm else None
+
+    def own_lm(self) -> WeightedLm | None:
+        return WeightedLm(self.lm_path, self.settings.alpha, self.settings.beta) if self.lm_path else None
 
     def network_files(self) -> list[Path]:
         names = [] if self.settings.network["kind"] == HUB else [WEIGHTS, GRAPH]

@@ -85,12 +85,14 @@ class Recognizer:
         if jitter or opened[1:]:
             self.backend = Ensemble([member.acoustic for member in opened], jitter)
         self.settings, self.alphabet = self.backend.settings, self.backend.settings.alphabet
-        self.lm_path = self._find_lm(lm)
+        # A hub model's own may be a large download, so it is looked for only if it is to be used.
+        owner: Any = self.folder or (opened[0].acoustic if lm == OWN_LM and phrases is None else None)
+        own = owner.own_lm() if owner else None
+        self.lm_path = (own and own.path) if lm == OWN_LM else None if lm is None or lm == NO_LM else lm_file(lm)
         if self.lm_path is None and (alpha is not None or beta is not None):
             raise InputError("alpha and beta weigh a language model, and none is in use")
-        if self.folder and _is_same_file(self.lm_path, self.folder.lm_path):  # tuned weights hold for that file only
-            alpha = self.folder.settings.alpha if alpha is None else alpha
-            beta = self.folder.settings.beta if beta is None else beta
+        if own and _is_same_file(self.lm_path, own.path):  # tuned weights hold for that file only
+            alpha, beta = own.alpha if alpha is None else alpha, own.beta if beta is None else beta
         given: dict[str, Any] = {"beam": beam, "alpha": alpha, "beta": beta, "hotword_boost": hotword_boost}
         self.decoder = BeamDecoder(
             self.alphabet,
@@ -109,11 +111,6 @@ class Recognizer:
 
             self.stages.append(Rescorer(Path(rescore), self.decoder, dynamic))
         self.threads = threads or available_cores()
-
-    def _find_lm(self, lm: PathLike | None) -> Path | None:
-        if lm == OWN_LM:
-            return self.folder.lm_path if self.folder else None
-        return None if lm is None or lm == NO_LM else lm_file(lm)
 
     def normalize(self, text: str) -> str:
         """Text as this model would write it."""
