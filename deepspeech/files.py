@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from deepspeech.drafts import draft_of, is_draft
+from deepspeech.drafts import SUFFIX, draft_of, is_draft
 from deepspeech.errors import InputError
 
 ASSETS = Path(__file__).parent / "assets"
@@ -68,6 +68,27 @@ def replacing(path: Path, overwrite: bool = True) -> Iterator[BinaryIO]:
             if not overwrite:
                 path.touch(exist_ok=False)
             draft.replace(path)
+
+
+@contextmanager
+def replacing_unseen(path: Path) -> Iterator[BinaryIO]:
+    """`replacing`, for a large file. Where it can, it has no name until it is whole, so a kill leaves nothing."""
+    try:
+        descriptor = os.open(path.parent, getattr(os, "O_TMPFILE", -1) | os.O_WRONLY, 0o666)
+        unnamed = Path(f"/proc/self/fd/{descriptor}")
+        unnamed.stat()
+    except OSError:
+        with replacing(path) as named:
+            yield named
+        return
+    with naming_errors(path), os.fdopen(descriptor, "wb") as file:
+        _copy_permissions(path, unnamed)
+        yield file
+        file.flush()
+        os.fsync(descriptor)
+        draft = path.with_name(f".{secrets.token_hex(8)}{SUFFIX}")
+        os.link(unnamed, draft, follow_symlinks=True)
+        draft.replace(path)
 
 
 def _copy_permissions(source: Path, target: Path) -> None:

@@ -1,7 +1,6 @@
 """Running work on threads, in order and in bounded memory, or on processes."""
 
 import os
-import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -28,8 +27,8 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
-    for number in (signal.SIGINT, signal.SIGTERM):  # a whole group gets these, and the parent must save first
-        signal.signal(number, signal.SIG_IGN)
+    if hasattr(os, "setpgid"):  # Ctrl-C goes to a whole group, and the parent may have to save first
+        os.setpgid(0, 0)
     threading.Thread(target=wait, daemon=True).start()
 
 

@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import sys
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 
 import typer
@@ -67,4 +68,7 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="deepspeech")
     except (InputError, OSError) as error:
         log.error("%s", error)
+        sys.exit(1)
+    except BrokenExecutor:
+        log.error("a worker process died, perhaps for lack of memory")
         sys.exit(1)

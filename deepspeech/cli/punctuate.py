@@ -67,7 +67,7 @@ def train(
     from deepspeech.model.tagger import save_tagger
     from deepspeech.train.punctuation import training
 
-    recipe = training.Recipe(width, depth, words, epochs, minutes, teacher, language, device, seed)
+    recipe = training.TaggerRecipe(width, depth, words, epochs, minutes, teacher, language, device, seed)
     with new_folder(output) as draft:
         save_tagger(*training.train(text, style, unpunctuated or [], recipe), draft)
     print(output)

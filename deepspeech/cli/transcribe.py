@@ -100,6 +100,8 @@ def transcribe(
                 writer.abandon()
                 log.error("%s", error)
                 failed = True
+    if cluster:
+        cluster.finish()
     raise typer.Exit(int(failed))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from deepspeech import audio
 from deepspeech.audio import SAMPLE_RATE
-from deepspeech.data.shards import reader_for
+from deepspeech.data.shards.members import reader_for
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 

@@ -14,8 +14,8 @@ import numpy as np
 from deepspeech import audio
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data.clips import ClipReader, reading_order, span_seconds
-from deepspeech.data.shards import is_member, member_bytes
-from deepspeech.data.shards.common import Record
+from deepspeech.data.shards.common import Record, shown
+from deepspeech.data.shards.members import is_member, member_bytes
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors
@@ -25,6 +25,7 @@ from deepspeech.progress import tracked
 SILENCE = 1e-4  # peak to peak: about three steps of 16-bit audio
 MAX_THREADS = 8  # decoding holds the interpreter's lock for part of the time
 FULL_SCALE = 32767
+HELD_SECONDS = 60  # up to here, a clip's identity is that of its 16-bit samples, which its copy in a shard has too
 
 
 class Sound(NamedTuple):
@@ -69,7 +70,13 @@ def describe(utterances: Sequence[Utterance]) -> list[Sound]:
 
 
 def decode_records(records: Sequence[Record], keep_seconds: float) -> list[tuple[Sound, bytes]]:
-    return [decode_row(record.row, keep_seconds, ClipReader(True, record.data)) for record in records]
+    shared, order = ClipReader(strict=True), reading_order([record.row for record in records])
+    decoded = {i: decode_row(records[i].row, keep_seconds, _reader(records[i], shared)) for i in order}
+    return [decoded[i] for i in range(len(records))]
+
+
+def _reader(record: Record, shared: ClipReader) -> ClipReader:
+    return shared if record.data is None else ClipReader(True, record.data)
 
 
 def decode_row(utterance: Utterance, keep_seconds: float, reader: ClipReader) -> tuple[Sound, bytes]:
@@ -78,16 +85,22 @@ def decode_row(utterance: Utterance, keep_seconds: float, reader: ClipReader) ->
         for block in filter(len, reader.blocks(utterance)):
             digest.update(block.data)
             length, swing = length + len(block), max(swing, float(np.ptp(block)))
-            if length <= keep_seconds * SAMPLE_RATE:
+            if length <= max(keep_seconds, HELD_SECONDS) * SAMPLE_RATE:
                 kept.append(block)
     except InputError as error:
         return Sound(problem=str(error)), b""
-    problem = f"{utterance.audio}: the audio is {'silent' if length else 'empty'}" if swing < SILENCE else ""
-    sound = Sound(length / SAMPLE_RATE, _number(digest.digest()), problem=problem)
-    if problem or sound.seconds > keep_seconds:
-        return sound, b""
-    samples = np.concatenate(kept)  # at full scale, so that quiet recordings keep their detail in 16 bits
-    return sound, (samples * (FULL_SCALE / np.abs(samples).max())).round().astype("<i2").tobytes()
+    seconds = length / SAMPLE_RATE
+    if swing < SILENCE:
+        return Sound(seconds, problem=f"{shown(utterance.audio)}: the audio is {'silent' if length else 'empty'}"), b""
+    data = at_full_scale(np.concatenate(kept)).tobytes() if seconds <= max(keep_seconds, HELD_SECONDS) else b""
+    digest = hashlib.sha1(data, usedforsecurity=False) if seconds <= HELD_SECONDS else digest
+    return Sound(seconds, _number(digest.digest())), data * (seconds <= keep_seconds)
+
+
+def at_full_scale(samples: np.ndarray) -> np.ndarray:
+    """In 16 bits, where a quiet recording keeps its detail that way. Silence stays silence."""
+    peak = np.abs(samples).max()
+    return (samples * (FULL_SCALE / peak if peak >= SILENCE / 2 else 0)).round().astype("<i2")
 
 
 def probe(utterances: Sequence[Utterance]) -> list[Sound]:

@@ -10,6 +10,7 @@ from deepspeech.data.folders import read_folder
 from deepspeech.data.jsonl import read_json
 from deepspeech.data.kaldi import read_kaldi
 from deepspeech.data.shards import is_shards, list_shards, read_shards, sample_records
+from deepspeech.data.shards.common import shown
 from deepspeech.data.table import read_table
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
@@ -34,14 +35,16 @@ def read_data(*paths: PathLike) -> list[Utterance]:
     for source in (os.fspath(path) for path in paths):
         rows = list(read_shards(source) if is_shards(source) else _read_file(Path(source)))
         if not rows:
-            raise InputError(f"{source}: it holds no utterances")
+            raise InputError(f"{shown(source)}: it holds no utterances")
         if all(row.problem for row in rows):
             is_folder = Path(source).is_dir() and not rows[0].line
             hint = "; if a table lists the transcripts, name that file" if is_folder else ""
-            raise InputError(f"{source}: no row is usable. The first, {rows[0].place}: {rows[0].problem}{hint}")
-        kept = without_labels(rows)
+            raise InputError(f"{shown(source)}: no row is usable. The first, {rows[0].place}: {rows[0].problem}{hint}")
+        kept = without_speaker_names(rows)
         if changed := [row.text for row, own in zip(rows, kept, strict=True) if own is not row]:
-            log.info("%s: speaker labels are dropped from %d rows, as in %r", source, len(changed), changed[0][:40])
+            log.info(
+                "%s: speaker labels are dropped from %d rows, as in %r", shown(source), len(changed), changed[0][:40]
+            )
         utterances += kept
     return utterances
 
@@ -69,6 +72,6 @@ def _read_file(path: Path) -> Iterator[Utterance]:
     return next(reader for claims, reader in READERS if claims(path))(path)
 
 
-def without_labels(rows: list[Utterance]) -> list[Utterance]:
+def without_speaker_names(rows: list[Utterance]) -> list[Utterance]:
     texts = without_speaker_labels([row.text for row in rows], {row.speaker for row in rows})
     return [row if text == row.text else row._replace(text=text) for row, text in zip(rows, texts, strict=True)]

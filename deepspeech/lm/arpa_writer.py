@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from deepspeech.jit import helper, i64, kernel
-from deepspeech.lm.columns import Space
+from deepspeech.lm.columns import Workspace
 from deepspeech.lm.ngrams import Ngrams
 
 ROWS_PER_WRITE = 200_000
@@ -14,7 +14,7 @@ NUMBER_BYTES = 16  # at most, with the separator
 NEWLINE, SPACE, TAB, MINUS, POINT, ZERO = b"\n \t-.0"
 
 
-def write_arpa(ngrams: Ngrams, file: BinaryIO, space: Space) -> None:
+def write_arpa(ngrams: Ngrams, file: BinaryIO, space: Workspace) -> None:
     spellings, levels = [word.encode() for word in ngrams.words], ngrams.levels
     letters, starts = np.frombuffer(b"".join(spellings), np.uint8), np.cumsum([0, *map(len, spellings)])
     sizes = np.diff(starts) + 1
@@ -25,7 +25,7 @@ def write_arpa(ngrams: Ngrams, file: BinaryIO, space: Space) -> None:
         level, at = levels[n - 1], np.arange(rows.start, rows.stop)
         words = np.empty((len(at), n), np.int64)
         for column in reversed(range(n)):
-            words[:, column], at = (space.taken(x, at) for x in (levels[column].word, levels[column].context))
+            words[:, column], at = (space.gather_sorted(x, at) for x in (levels[column].word, levels[column].context))
         out = np.empty(sizes.take(words).sum() + 2 * NUMBER_BYTES * len(words), np.uint8)
         backoff = level.backoff[rows].copy()
         return out[: _format(level.logprob[rows], words, backoff, n < len(levels), letters, starts, out)]

@@ -4,6 +4,7 @@ Their files have no name, so the system frees them however the process ends.
 """
 
 import io
+import math
 import os
 import tempfile
 import threading
@@ -64,22 +65,23 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Space:
+class Workspace:
     """Where columns lie, and how much of them is in memory at once. With no `folder`, they all are."""
 
     folder: Path | None = None
     rows: int = ROWS  # of several columns that are gone through together; a multiple of 64
     block: int = 1 << 40  # rows of one that is looked up at random
     threads: int = 1
+    memory: float = math.inf  # bytes
 
-    def within(self, memory: float, words: int = 0, tokens: int = 0) -> "Space":
+    def within(self, memory: float, words: int = 0, tokens: int = 0) -> "Workspace":
         """For a text of that many distinct `words`, and `tokens` in all."""
         if (free := memory - FIXED_BYTES - WORD_BYTES * words) < LEAST_BYTES - FIXED_BYTES - 50e6:
             needed = (LEAST_BYTES + WORD_BYTES * words) / 1e6
             raise InputError(f"the text has {words:,} distinct words, which need a --memory of {needed:,.0f}M or more")
         rows = min(int(free / 2 / ROW_BYTES), max(ROWS, tokens // RUNS)) // 64 * 64
         threads = max(min(available_cores(), int(free // max(rows * ROW_BYTES, WORKER_BYTES)), MOST_THREADS), 1)
-        return replace(self, rows=rows, block=int(free - rows * ROW_BYTES) // 8, threads=threads)
+        return replace(self, rows=rows, block=int(free - rows * ROW_BYTES) // 8, threads=threads, memory=memory)
 
     def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return ordered_map(function, items, self.threads, self.threads)
@@ -108,7 +110,7 @@ class Space:
             first += int(np.count_nonzero(part))
         return result
 
-    def families(self, context: Array, parents: int) -> Iterator[tuple[slice, slice, np.ndarray]]:
+    def context_groups(self, context: Array, parents: int) -> Iterator[tuple[slice, slice, np.ndarray]]:
         """Spans of the order below, the spans of their n-grams, and each n-gram's context within the first."""
         first = start = 0
         while first < parents:
@@ -120,7 +122,7 @@ class Space:
             yield slice(first, last), slice(start, stop), part[: stop - start] - first
             first, start = last, stop
 
-    def taken(self, array: Array, ascending: np.ndarray) -> np.ndarray:
+    def gather_sorted(self, array: Array, ascending: np.ndarray) -> np.ndarray:
         """`array[ascending]`."""
         parts, at = [array[:0]], 0
         while at < len(ascending):
@@ -135,7 +137,7 @@ class Links:
     """Indices, in any order, into a table of `size` rows. Each span of them is grouped by the table's blocks once,
     so that a pass reads everything once, however many blocks there are."""
 
-    def __init__(self, index: Array, size: int, space: Space) -> None:
+    def __init__(self, index: Array, size: int, space: Workspace) -> None:
         self._space, self._blocks = space, list(space.spans(size, space.block))
         self._index, self._order = index, None
         self._edges = [np.array([span.start, span.stop]) for span in space.spans(len(index))]

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ import numpy as np
 
 from deepspeech.errors import InputError
 from deepspeech.files import checked_text, naming_errors, through_compressor
-from deepspeech.lm.columns import Array, Space
+from deepspeech.lm.columns import Array, Workspace
 from deepspeech.lm.ngrams import SPECIAL_WORDS, vocabulary
 from deepspeech.parallel import ordered_map, process_pool
 from deepspeech.text import AUTO, DIGIT, choose_language
@@ -37,7 +38,7 @@ def read_corpus(
     language: str | None = AUTO,
     progress: Progress = lambda share: None,
     symbols: str = "",
-    space: Space = Space(),  # noqa: B008
+    space: Workspace = Workspace(),  # noqa: B008
 ) -> Corpus:
     """The files are in one language. "auto" takes it from their starts, each in proportion to its size."""
     sizes = {path: path.stat().st_size for path in paths if os.path.isfile(path)}  # noqa: PTH113
@@ -67,7 +68,7 @@ def tokenize(
     characters: bool = False,
     language: str | None = AUTO,
     symbols: str = "",
-    space: Space = Space(),  # noqa: B008
+    space: Workspace = Workspace(),  # noqa: B008
 ) -> Corpus:
     """Normalize chunks of whole lines, a sentence a line, keeping an alphabet's `symbols`.
 
@@ -79,6 +80,8 @@ def tokenize(
     tokens = space.column(np.int32)
     for spellings, part in _numbered_chunks(iter(chunks), characters, language, symbols, space.threads):
         tokens.append(np.fromiter(map(numbers.__getitem__, spellings), np.int32, len(spellings)).take(part))
+        if space.folder and space.memory < math.inf:
+            space.within(space.memory, len(numbers))  # which refuses too many words now, and not at the end
     if not len(tokens):
         raise InputError("the text has no words")
     words = vocabulary(numbers)

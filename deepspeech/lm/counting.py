@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deepspeech.errors import InputError
-from deepspeech.lm.columns import Array, Column, Space
+from deepspeech.lm.columns import Array, Column, Workspace
 from deepspeech.lm.corpus import Corpus
 from deepspeech.lm.ngrams import END, START
 
@@ -35,7 +35,7 @@ class Runs(NamedTuple):
     edges: list[int]
 
 
-def count(corpus: Corpus, order: int, space: Space, progress: Callable[[float], None]) -> list[Counts]:
+def count(corpus: Corpus, order: int, space: Workspace, progress: Callable[[float], None]) -> list[Counts]:
     tokens, size = corpus.tokens, len(corpus.words)
     nothing, raw = np.zeros(size, np.int32), sum(np.bincount(part, minlength=size) for part in space.parts(tokens))
     counts = [Counts(nothing, nothing, np.arange(size, dtype=np.int32), raw, range(START, START + 1))]
@@ -49,7 +49,9 @@ def count(corpus: Corpus, order: int, space: Space, progress: Callable[[float], 
     return counts
 
 
-def _sorted_runs(tokens: Array, numbers: Array, n: int, size: int, space: Space, goes_on: bool) -> tuple[Runs, Column]:
+def _sorted_runs(
+    tokens: Array, numbers: Array, n: int, size: int, space: Workspace, goes_on: bool
+) -> tuple[Runs, Column]:
     """If counting `goes_on`, also each place's n-gram within its run."""
     runs, inner = Runs(space.column(np.int64), space.column(np.int32), space.column(np.int32), [0]), space.column("i4")
 
@@ -87,7 +89,7 @@ def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.
     return keys.take(firsts), np.diff(firsts, append=len(keys)), by_key, firsts
 
 
-def _merged(runs: Runs, size: int, opening: range, space: Space, goes_on: bool) -> Counts:
+def _merged(runs: Runs, size: int, opening: range, space: Workspace, goes_on: bool) -> Counts:
     """Each part of the merge takes one range of keys from every run."""
     spans = [slice(*pair) for pair in pairwise(runs.edges)]
     step = max(space.rows // max(SAMPLES, 4 * len(spans)), 1)

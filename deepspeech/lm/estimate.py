@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from deepspeech.errors import InputError
-from deepspeech.lm.columns import Array, Column, Links, Space
+from deepspeech.lm.columns import Array, Column, Links, Workspace
 from deepspeech.lm.corpus import Corpus
 from deepspeech.lm.counting import Counts, count
 from deepspeech.lm.ngrams import MAX_ORDER, SPECIAL_WORDS, START, Level, Ngrams
@@ -37,7 +37,7 @@ def estimate(
     prune: Sequence[int] = (0,),
     progress: Callable[[float], None] = lambda share: None,
     size: int | None = None,
-    space: Space = Space(),  # noqa: B008
+    space: Workspace = Workspace(),  # noqa: B008
 ) -> Ngrams:
     """Estimate a model, leaving out the n-grams that occur no more often than their order's threshold.
 
@@ -69,7 +69,7 @@ def estimate(
         context, word, suffix = level.context, level.word, level.suffix
         if not all(part.all() for array in (lower_kept, keep) for part in space.parts(array)):
             ranks = space.ranks(lower_kept)
-            context = space.mapped(np.int32, partial(_renumbered, partial(space.taken, ranks)), context, keep)
+            context = space.mapped(np.int32, partial(_renumbered, partial(space.gather_sorted, ranks)), context, keep)
             word = space.mapped(np.int32, partial(_renumbered, word_numbers.take), word, keep)
             suffix = space.mapped(np.int32, np.compress, keep, suffixes[n].gather(ranks)) if n + 1 < order else None
         logprob = space.mapped(np.float32, _log10, probs, keep)
@@ -78,10 +78,8 @@ def estimate(
         lower_kept = keep
     levels[0].logprob[START : START + 1] = np.zeros(1)
     progress(1.0)
-    words = list(compress(corpus.words, is_word))
-    if space.folder:
-        return Ngrams(words, levels, links)
-    return Ngrams(words, [Level(*(np.require(array[:], requirements="W") for array in level)) for level in levels])
+    ngrams = Ngrams(list(compress(corpus.words, is_word)), levels, links)
+    return ngrams if space.folder else ngrams.in_memory()
 
 
 def _log10(values: np.ndarray, keep: np.ndarray) -> np.ndarray:
@@ -93,13 +91,13 @@ def _renumbered(numbers_of: Callable[[np.ndarray], np.ndarray], values: np.ndarr
 
 
 def _interpolated(
-    counts: list[Counts], suffixes: list[Links], adjusted: Orders, discounts: Orders, space: Space, kept: Orders
+    counts: list[Counts], suffixes: list[Links], adjusted: Orders, discounts: Orders, space: Workspace, kept: Orders
 ) -> Estimates:
     """For each order, its n-grams' probabilities, those of their suffixes, and its contexts' back-off weights."""
     lower: Array = np.array([1 / (kept[0].sum() - 1)])  # uniform over all words but <s>
     for level, links, keep, all_numbers, discount in zip(counts, suffixes, kept, adjusted, discounts, strict=True):
         shorter, probs, backoffs = links.gather(lower), space.column(np.float64), space.column(np.float64)
-        for parents, span, context in space.families(level.context, len(lower)):
+        for parents, span, context in space.context_groups(level.context, len(lower)):
             numbers, size, context = all_numbers[span], parents.stop - parents.start, context.astype(np.intp)
             share = (numbers - discount.take(np.minimum(numbers, 3))) * keep[span]
             totals = np.maximum(np.bincount(context, numbers, size), 1)
@@ -112,7 +110,7 @@ def _interpolated(
 
 
 def _most_useful(
-    counts: list[Counts], suffixes: list[Links], kept: Orders, estimates: Estimates, size: int, space: Space
+    counts: list[Counts], suffixes: list[Links], kept: Orders, estimates: Estimates, size: int, space: Workspace
 ) -> Orders:
     """Rank n-grams by the likelihood that dropping each would cost (Seymore and Rosenfeld, 1996)."""
     if (room := size - int(kept[0].sum())) < 0:
@@ -132,7 +130,7 @@ def _most_useful(
     return [kept[0], *(space.mapped(bool, partial(np.less, best_dropped), column) for column in gains[1:])]
 
 
-def _ranked(columns: Sequence[Column], rank: int, space: Space) -> np.float32:
+def _ranked(columns: Sequence[Column], rank: int, space: Workspace) -> np.float32:
     """The value at `rank` among these, from the highest and from 0. Each of two passes finds half of its bits."""
 
     def falling(bits: np.ndarray) -> np.ndarray:  # as integers in the order wanted; it is its own inverse
@@ -147,7 +145,7 @@ def _ranked(columns: Sequence[Column], rank: int, space: Space) -> np.float32:
     return np.float32(falling(np.array([found], np.uint32)).view(np.float32)[0])
 
 
-def _adjusted(level: Counts, above: Links, space: Space) -> Column:
+def _adjusted(level: Counts, above: Links, space: Workspace) -> Column:
     """How many distinct words precede each n-gram; after <s>, its raw count."""
     numbers = space.mapped(level.raw.dtype, np.zeros_like, level.raw)
     above.scatter(np.add, numbers)
@@ -157,7 +155,7 @@ def _adjusted(level: Counts, above: Links, space: Space) -> Column:
     return numbers
 
 
-def _discounts(adjusted: Array, n: int, space: Space) -> np.ndarray:
+def _discounts(adjusted: Array, n: int, space: Workspace) -> np.ndarray:
     """What is taken from a count of 0, 1, 2, and 3 or more."""
     frequency = sum((np.bincount(np.minimum(part, 5), minlength=6) for part in space.parts(adjusted)), np.zeros(6))
     if frequency[1:4].all():

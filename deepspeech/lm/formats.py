@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from deepspeech.errors import InputError
-from deepspeech.files import COMPRESSORS, PathLike, naming_errors, replacing, through_compressor
+from deepspeech.files import COMPRESSORS, PathLike, naming_errors, replacing_unseen, through_compressor
 from deepspeech.folder import lm_file
 from deepspeech.lm import arpa, kenlm_binary, native
 from deepspeech.lm.arpa_writer import write_arpa
-from deepspeech.lm.columns import Space
+from deepspeech.lm.columns import Workspace
 from deepspeech.lm.model import LanguageModel
 from deepspeech.lm.ngrams import Ngrams
 from deepspeech.lm.tables import from_ngrams
@@ -54,11 +54,11 @@ def _start(path: Path) -> bytes:
         return file.read(len(native.MAGIC))
 
 
-def save(ngrams: Ngrams, path: PathLike, bits: int = 32, space: Space = Space()) -> None:  # noqa: B008
+def save(ngrams: Ngrams, path: PathLike, bits: int = 32, space: Workspace = Workspace()) -> None:  # noqa: B008
     """Write ARPA if the name ends in .arpa, .arpa.gz, .arpa.bz2 or .arpa.xz, and our own format otherwise."""
     path = Path(path)
     is_arpa = is_arpa_name(path, bits)
-    with replacing(path) as file:
+    with replacing_unseen(path) as file:
         if not is_arpa:
             native.write(ngrams, file, bits, space)
         elif (stream := through_compressor(file, path, "wb")) is file:

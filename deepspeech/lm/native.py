@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from deepspeech.errors import InputError
-from deepspeech.lm.columns import Array, Space
+from deepspeech.lm.columns import Array, Workspace
 from deepspeech.lm.model import LanguageModel
 from deepspeech.lm.ngrams import SPECIAL_WORDS, Ngrams
 from deepspeech.lm.packing import packed, unpacked
@@ -22,7 +22,7 @@ ARRAYS = ("word", "logprob", "is_state", "first_arc", "backoff", "suffix")
 TYPES = ("|u1", "<u2", "<u4", "<u8", "<f2", "<f4")
 
 
-def write(ngrams: Ngrams, file: BinaryIO, bits: int, space: Space) -> None:
+def write(ngrams: Ngrams, file: BinaryIO, bits: int, space: Workspace) -> None:
     """With scores of 16 or 8 `bits`, other numbers are narrowed too. All are widened when the file is loaded."""
     tables = table_columns(ngrams, space) if ngrams.suffixes else from_ngrams(ngrams)._asdict()
     arrays: dict[str, Array] = {name: tables[name] for name in ARRAYS}

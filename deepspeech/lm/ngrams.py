@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from deepspeech.lm.columns import Array
 
 LN10 = math.log(10)
@@ -26,6 +28,11 @@ class Ngrams(NamedTuple):
     levels: list[Level]  # unigrams first, one for each word
     # For a model that lies on disk: where each n-gram without its first word stands in the level below.
     suffixes: list[Array] | None = None
+
+    def in_memory(self) -> "Ngrams":
+        return Ngrams(
+            self.words, [Level(*(np.require(x[:], requirements="W") for x in level)) for level in self.levels]
+        )
 
 
 def vocabulary(words: Iterable[str]) -> list[str]:

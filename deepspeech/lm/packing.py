@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deepspeech.lm.columns import Array, Space
+from deepspeech.lm.columns import Array, Workspace
 
 Arrays = dict[str, np.ndarray]
 SCORES, NUMBERS = ("logprob", "backoff"), ("word", "fan_out", "suffix")
@@ -10,7 +10,7 @@ LEVELS, FINEST = 256, 0.01  # nats
 LOW_BITS = 16
 
 
-def packed(arrays: dict[str, Array], space: Space) -> dict[str, Array]:
+def packed(arrays: dict[str, Array], space: Workspace) -> dict[str, Array]:
     fan_out, result = space.column(np.uint32), {"is_state": arrays["is_state"]}
     for span in space.spans(len(arrays["first_arc"]) - 1):
         fan_out.append(np.diff(arrays["first_arc"][span.start : span.stop + 1]))

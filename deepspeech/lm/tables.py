@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from deepspeech.errors import InputError
 from deepspeech.jit import frozen, helper, i64, kernel
-from deepspeech.lm.columns import Array, Column, Links, Space
+from deepspeech.lm.columns import Array, Column, Links, Workspace
 from deepspeech.lm.ngrams import LN10, START, Ngrams
 
 EMPTY = 0
@@ -50,14 +50,14 @@ def assemble(
 
 
 def from_ngrams(ngrams: Ngrams) -> Tables:
-    arrays = {name: array[:] for name, array in table_columns(ngrams, Space()).items()}
+    arrays = {name: array[:] for name, array in table_columns(ngrams, Workspace()).items()}
     tables = assemble(**arrays)
     if len(ngrams.levels) > 2 and not ngrams.suffixes:
         _link_suffixes(tables, arrays["suffix"])
     return tables
 
 
-def table_columns(ngrams: Ngrams, space: Space) -> dict[str, Column]:
+def table_columns(ngrams: Ngrams, space: Workspace) -> dict[str, Column]:
     """The arguments of `assemble`. The suffixes are all zero unless `ngrams` has its own."""
     kinds = {"word": "<u4", "logprob": "<f4", "is_state": bool, "first_arc": "<u4", "backoff": "<f4", "suffix": "<u4"}
     columns, levels = {name: space.column(kind) for name, kind in kinds.items()}, ngrams.levels
@@ -73,7 +73,7 @@ def table_columns(ngrams: Ngrams, space: Space) -> dict[str, Column]:
             word.append(level.word[span])
             logprob.append(level.logprob[span] * np.float32(LN10))
         chosen, first_state = space.column(bool), len(backoff)
-        for span, _, context in space.families(levels[n + 1].context, len(level.word)) if levels[n + 1 :] else ():
+        for span, _, context in space.context_groups(levels[n + 1].context, len(level.word)) if levels[n + 1 :] else ():
             fan_out, weights = np.bincount(context, minlength=span.stop - span.start), level.backoff[span]
             chosen.append(states := (fan_out > 0) | (weights != 0))
             is_state.append(states)

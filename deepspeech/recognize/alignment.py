@@ -15,8 +15,8 @@ from deepspeech.decode import align_partly
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike, read_lines
 from deepspeech.folder import Settings
+from deepspeech.recognize.as_given import Token, retimed
 from deepspeech.recognize.emissions import Emissions
-from deepspeech.recognize.given import Token, retimed
 from deepspeech.text import JOINERS
 from deepspeech.transcript import Passage, Segment, Transcript, Word
 

@@ -7,12 +7,13 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from contextlib import ExitStack
+from functools import cache, lru_cache
 from importlib.metadata import version
-from itertools import chain, islice
-from pathlib import Path
+from itertools import groupby, islice
 from typing import Any
 
+from deepspeech.data.shards.members import stamp_of
 from deepspeech.errors import InputError, first_line, require_extra
 from deepspeech.recognize.formats import as_json, from_json
 from deepspeech.recognize.journal import Journal
@@ -39,6 +40,7 @@ class Cluster:
         paths = {"model": list(map(_absolute, options.get("model") or [self.recognizer.name]))}
         paths |= {name: _absolute(options[name]) for name in ("lm", "rescore") if options.get(name)}
         self._options = json.dumps({"threads": 1} | options | paths)
+        self._journal: Journal | None = None
 
     def transcribe[Item](
         self,
@@ -49,33 +51,39 @@ class Cluster:
     ) -> Iterator[Transcript | InputError]:
         """In order. Each item reads its one of `files`, and a worker turns items into `recordings`.
 
-        `job` describes all else that decides the results. With one, they are kept until the last has been taken, and
-        the same job goes on from them.
+        `job` describes all else that decides the results. With one, they are kept until `finish`, and the same job
+        goes on from them.
         """
         from distributed import Client
 
-        facts = list(map(_facts, files))
-        name = job and hashlib.sha256(ascii((job, self._identity(), items, facts)).encode()).hexdigest()
         try:
             client = Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"{self._address}: no Dask scheduler answers ({first_line(error)})") from error
-        with Journal(name) as journal, client:
-            if done := journal.length:
-                log.info("Going on after the %d results that an earlier run left", done)
-            tasks = _tasks(items[done:], [size for size, _ in facts[done:]])
-            outcomes = islice(chain(journal.entries(), self._run(client, tasks, recordings)), len(items))
-            for number, (text, is_read) in enumerate(outcomes, 1):
-                if number > done:
-                    journal.add((text, is_read))
-                if number == len(items):
-                    journal.finish()
+        with ExitStack() as stack:
+            stack.enter_context(client)
+            if job:
+                facts = (job, self._identity(), items, list(map(cache(stamp_of), files)))
+                self._journal = stack.enter_context(Journal(hashlib.sha256(ascii(facts).encode()).hexdigest()))
+            if done := self._journal.done if self._journal else {}:
+                log.info("Going on after the %d results that an earlier run left", len(done))
+            left = [i for i in range(len(items)) if i not in done]
+            outcomes = self._run(client, ([items[i] for i in task] for task in _tasks(left, files)), recordings)
+            for number in range(len(items)):
+                text, is_read = (done[number], True) if number in done else next(outcomes)
+                if self._journal and is_read and number not in done:
+                    self._journal.add(number, text)
                 yield from_json(text) if is_read else InputError(text)
+
+    def finish(self) -> None:
+        """The job's output is whole."""
+        if self._journal:
+            self._journal.delete()
 
     def _identity(self) -> list[Any]:
         folder, lm = self.recognizer.folder, self.recognizer.lm_path
         files = [*(sorted(folder.path.rglob("*")) if folder else []), *filter(None, [lm])]
-        return [self._options, version("deepspeech-ctc"), list(map(_facts, files))]
+        return [self._options, version("deepspeech-ctc"), [stamp_of(str(file)) for file in files]]
 
     def _run(self, client: Any, tasks: Iterator[Sequence[Any]], recordings: Any) -> Iterator[Outcome]:
         from distributed import KilledWorker
@@ -113,24 +121,19 @@ class _Opaque:
         self.items = items
 
 
-def _tasks[Item](items: Sequence[Item], sizes: Sequence[int]) -> Iterator[Sequence[Item]]:
-    start = total = 0
-    for stop, size in enumerate(sizes, 1):
-        if (total := total + size) >= TASK_BYTES or stop - start == TASK_ITEMS or stop == len(items):
-            yield items[start:stop]
-            start, total = stop, 0
+def _tasks(numbers: Sequence[int], files: Sequence[str]) -> Iterator[list[int]]:
+    """The spans of one recording stay together, since each task decodes it from its start."""
+    task, size = list[int](), 0
+    for file, run in groupby(numbers, files.__getitem__):
+        task, size = [*task, *run], size + (os.path.getsize(file) if os.path.isfile(file) else 0)  # noqa: PTH113, PTH202
+        if size >= TASK_BYTES or len(task) >= TASK_ITEMS:
+            yield task
+            task, size = [], 0
+    yield from filter(None, [task])
 
 
 def _absolute(name: str) -> Any:
     return os.path.abspath(name) if os.path.exists(name) else name  # noqa: PTH100, PTH110
-
-
-def _facts(path: str | Path) -> tuple[int, int]:
-    try:
-        status = Path(path).stat()
-    except (OSError, ValueError):
-        return 0, 0
-    return status.st_size, status.st_mtime_ns
 
 
 @lru_cache(2)

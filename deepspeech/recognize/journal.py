@@ -1,10 +1,8 @@
 """A job's results so far, in the user's cache folder, so that it can go on after a stop."""
 
 import json
-import os
-from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
@@ -14,14 +12,11 @@ from deepspeech.files import naming_errors
 
 
 class Journal(ExitStack):
-    """A line for each result, in order. With no `name`, it keeps nothing."""
+    """A line for each item that is done: its number and its result."""
 
-    def __init__(self, name: str | None) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
         self._path = user_cache_path("deepspeech", appauthor=False) / "jobs" / f"{name}.jsonl"
-        self.length, self._file = 0, None
-        if name is None:
-            return
         with naming_errors(self._path):
             self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
             try:
@@ -30,24 +25,16 @@ class Journal(ExitStack):
                 raise InputError("the same job is running already") from None
             self._file = self.enter_context(self._path.open("a+b"))
             self._file.seek(0)
-            sizes = list(map(len, takewhile(lambda line: line.endswith(b"\n"), self._file)))
-            self._file.truncate(sum(sizes))  # a kill can leave half a line
-        self.length = len(sizes)
+            lines = list(takewhile(lambda line: line.endswith(b"\n"), self._file))
+            self._file.truncate(sum(map(len, lines)))  # a kill can leave half a line
+        self.done: dict[int, str] = dict(map(json.loads, lines))
 
-    def entries(self) -> Iterator[tuple[str, bool]]:
-        if self._file:
-            self._file.seek(0)
-            yield from map(json.loads, islice(self._file, self.length))
-            self._file.seek(0, os.SEEK_END)
+    def add(self, number: int, result: str) -> None:
+        with naming_errors(self._path):
+            self._file.write(json.dumps([number, result]).encode() + b"\n")
+            self._file.flush()
 
-    def add(self, entry: tuple[str, bool]) -> None:
-        if self._file:
-            with naming_errors(self._path):
-                self._file.write(json.dumps(entry).encode() + b"\n")
-                self._file.flush()
-
-    def finish(self) -> None:
-        if self._file:
-            self.close()
-            for path in (self._path, self._path.with_suffix(".lock")):
-                path.unlink(missing_ok=True)
+    def delete(self) -> None:
+        self.close()
+        for path in (self._path, self._path.with_suffix(".lock")):
+            path.unlink(missing_ok=True)

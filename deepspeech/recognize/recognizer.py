@@ -22,8 +22,8 @@ from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, lm_file
 from deepspeech.parallel import available_cores
 from deepspeech.recognize.alignment import align_tokens, known_text
+from deepspeech.recognize.as_given import Token, tokens_of
 from deepspeech.recognize.emissions import Emissions
-from deepspeech.recognize.given import Token, tokens_of
 from deepspeech.recognize.pipeline import Recording, Step, run_pipeline
 from deepspeech.recognize.stream import Pass, Stream
 from deepspeech.recognize.writing import tagger_for, writing_stages

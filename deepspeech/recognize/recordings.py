@@ -6,7 +6,7 @@ import numpy as np
 
 from deepspeech.audio import Reader, Source
 from deepspeech.data.clips import ClipReader
-from deepspeech.data.shards import reader_for
+from deepspeech.data.shards.members import reader_for
 from deepspeech.data.utterance import Utterance
 from deepspeech.recognize.pipeline import Recording
 

@@ -13,6 +13,7 @@ from deepspeech.errors import InputError
 from deepspeech.recognize import Recognizer, Segment, Stream
 from deepspeech.serve.places import Place
 from deepspeech.serve.service import MAX_LISTED_LETTERS, STREAM, Refusal, Service
+from deepspeech.text.spoken_numbers import DIGITS
 
 DEFAULTS = {"sample_rate": 8000, "words": True, "max_alternatives": 0, "phrase_list": []}  # Vosk's
 DEFAULTS |= {"written": False}  # our own, for the page
@@ -110,9 +111,10 @@ class _Conversation:
         if sum(map(len, listed)) > MAX_LISTED_LETTERS:
             raise Refusal(413, f"phrase_list has over {MAX_LISTED_LETTERS:,} letters")
         recognizer = self._service.recognizer_for([], int(config["max_alternatives"]))
-        # Vosk makes a bigram of the list, so its clients count on the words coming in any order.
         phrases = list(filter(None, map(recognizer.normalize, listed)))
-        if phrases := [*phrases, *" ".join(phrases).split()]:
+        # Vosk's examples pass their words as one string, and digits in groups, and count on any order.
+        bags = [x for x in phrases if len(phrases) == 1 or DIGITS.keys() >= set(x.split())]
+        if phrases := [*phrases, *" ".join(bags).split()]:
             return recognizer.with_phrases(phrases + [OTHER_SPEECH] * (OTHER_SPEECH in " ".join(listed)))
         return recognizer if config["written"] else recognizer.as_spoken()
 

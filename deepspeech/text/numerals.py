@@ -30,9 +30,10 @@ UNITS |= {(x, scale): f"°{scale[0].upper()}" for x in ("degree", "degrees") for
 LARGE = ("million", "billion", "trillion")  # these stay words after their digits
 STARTS = {*VALUES, *ORDINALS, *REPEATS, "oh", "a", "point", "minus"}
 LABELS = {"room", "flight", "page", "number", "route", "highway", "apartment", "suite", "gate", "extension", "section"}
-BEFORE_TIME = {"at", "by", "until", "till", "around", "about", "before", "after"}
+BEFORE_TIME = {"at", "by", "until", "till", "around", "about", "before", "after", "it's", "from", "since"}
 BEFORE_PRONOUN = {"no", "any", "some", "every", "each", "this", "that", "which", "the"}  # as in "no one"
 MEASURES = {"second", "minute", "hour", "day", "week", "month", "year", "foot", "inch", "mile", "pound", "metre"}
+TELEPHONE_DIGITS = 7
 MINUTES, HOURS = 60, 24
 LONGEST = 40  # words in a number, but for a string of digits
 
@@ -69,12 +70,15 @@ def numerals(tokens: Sequence[str]) -> Iterator[Numeral]:
 
 
 def _digits(words: Words, start: int, clause: int, before: Words) -> Reading | None:
-    """Three or more in a row. From four on, marks between them are only the speaker's pauses."""
+    """Three or more in a row. In a string as long as a telephone number, marks are only the speaker's pauses."""
     digits, stop = digit_string(words, start)
+    if len(digits) < TELEPHONE_DIGITS and stop > start + clause:
+        digits, stop = digit_string(words[start : start + clause], 0)
+        stop += start
     spoken = words[start:stop]
     if len(digits) < 3 or set(spoken) == {"oh"} or at(words, stop) in ("hundred", *SCALES):
         return None
-    if len(digits) == 3 and (stop - start > clause or spoken[0] == "oh" or _is_pronoun(spoken, before)):
+    if len(digits) == 3 and (spoken[0] == "oh" or _is_pronoun(spoken, before)):
         return None
     is_time = len(digits) == 3 and spoken[1] == "oh" and "0" not in (digits[0], digits[2])
     return None if is_time else Reading(digits, stop)
@@ -114,7 +118,7 @@ def _paired(words: Words, before: Words) -> Reading | None:
     rest = words[second.stop :]
     if at(rest, 0) in ("hundred", *SCALES, *SIGNS, "point") or _unit(rest, 0):
         return None
-    joined, counts = f"{first.value}{second.value:02}", COUNT.match(at(rest, 0)) or at(rest, 0) in MEASURES
+    joined, counts = f"{first.value}{second.value:02}", _counts(at(rest, 0))
     if _last(before) in LABELS:
         return Reading(joined, second.stop)
     if first.value >= 10 and BEFORE_YEAR.search(f"{' '.join(before)} ".lower()) and first.value <= 20:
@@ -122,11 +126,16 @@ def _paired(words: Words, before: Words) -> Reading | None:
     time = f"{first.value}:{second.value:02}" if first.value < HOURS and second.value < MINUTES else ""
     if time and (with_meridiem := _with_meridiem(time, words, second.stop)):
         return with_meridiem
-    if time and not counts and (first.value <= 12 or _last(before) == "at"):
+    is_cued = _last(before) in BEFORE_TIME or second.value < 10
+    if time and not counts and ((first.value <= 12 and is_cued) or _last(before) == "at"):
         return Reading(time, second.stop)
-    if int(joined) in RECENT_YEARS or (10 <= first.value <= 20 and not counts):
+    if int(joined) in RECENT_YEARS or (12 < first.value <= 20 and not counts and at(rest, 0) not in VALUES):
         return Reading(joined, second.stop)
     return None if first.value < 10 and counts else Reading("", second.stop)  # 999 or 9.99? 10, 15 or 1015?
+
+
+def _counts(word: str) -> bool:
+    return word in MEASURES or bool(COUNT.match(word))
 
 
 def _with_meridiem(time: str, words: Words, place: int) -> Reading | None:
@@ -140,10 +149,12 @@ def _amount(words: Words, before: Words, in_digits: bool = False) -> Reading | N
     if number and number.is_ordinal:
         return _ordinal(number, words, before)
     whole = number.stop if number else 0
+    if number and (rest := cardinal(words, whole)) and words[whole - 1] in SCALES and rest.value > number.value:
+        return Reading("", rest.stop)  # as in "two thousand five hundred million"
     decimals, stop = _decimals(words, whole)
     if (_last(before), *words[:2]) == ("at", "one", "point") and not _has_unit(words, stop):
         return None
-    if not number and not (decimals and _has_unit(words, stop)):
+    if not number and (not decimals or not _has_unit(words, stop) or _last(before) in BEFORE_PRONOUN):
         return None
     text = f"{number.value:,}{decimals}" if number else f"0{decimals}"
     if decimals and at(words, stop) in SCALES:
@@ -159,7 +170,8 @@ def _amount(words: Words, before: Words, in_digits: bool = False) -> Reading | N
     if number.value < 10:
         is_date = _is_month(before) and number.value > 1 and not COUNT.match(at(words, stop))
         return Reading(text if in_digits or is_date or _last(before) in LABELS - {"number"} else "", stop)
-    is_year = number.value in RECENT_YEARS and not COUNT.match(at(words, stop))
+    is_range = at(words, stop) in ("and", "to", "or") and at(words, stop + 2) in SCALES
+    is_year = number.value in RECENT_YEARS and not COUNT.match(at(words, stop)) and not is_range
     is_bare = is_year or (number.value < 10_000 and (words[1:2] == ["hundred"] or _last(before) in LABELS))
     return Reading(text.replace(",", "") if is_bare else text, stop)
 
@@ -217,6 +229,8 @@ def _money(text: str, words: Words, place: int) -> Reading | None:
         if sign in ("$", "€") and small in ("cent", "cents"):
             return Reading(f"{sign}{text}.{change.value:02}", change.stop + 1)
         in_pence = small in ("penny", "pence")
-        if unit in ("pound", "pounds") and (in_pence or (words[place + 1] != "and" and not COUNT.match(small))):
+        if unit in ("pound", "pounds") and (
+            in_pence or (words[place + 1] != "and" and change.value >= 10 and not _counts(small))
+        ):
             return Reading(f"£{text}.{change.value:02}", change.stop + in_pence)
     return Reading(sign + text, place + 1) if sign else None

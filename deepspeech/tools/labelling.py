@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from deepspeech.data.checks import Rules
 from deepspeech.data.clips import ClipReader
-from deepspeech.data.shards import is_member
+from deepspeech.data.shards.members import is_member
 from deepspeech.data.sounds import Sound
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError

@@ -11,9 +11,8 @@ import numpy as np
 
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data.clips import ClipReader, reading_order
-from deepspeech.data.shards import module_for
-from deepspeech.data.shards.common import Item
-from deepspeech.data.sounds import FULL_SCALE, MAX_THREADS
+from deepspeech.data.shards.common import Item, module_for
+from deepspeech.data.sounds import MAX_THREADS, at_full_scale
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
 from deepspeech.files import naming_errors, replacing
@@ -68,9 +67,7 @@ def _items(rows: Sequence[Utterance], numbers: Sequence[int]) -> Iterator[Item]:
 
 
 def _as_flac(samples: np.ndarray) -> bytes:
-    """At full scale, so that a quiet recording keeps its detail in 16 bits."""
-    scaled = samples * (FULL_SCALE / max(np.abs(samples).max(), 1e-2))
-    frame, file = av.AudioFrame.from_ndarray(scaled.round().astype(np.int16)[None], "s16", "mono"), io.BytesIO()
+    frame, file = av.AudioFrame.from_ndarray(at_full_scale(samples)[None], "s16", "mono"), io.BytesIO()
     frame.sample_rate = SAMPLE_RATE
     with av.open(file, "w", "flac") as container:
         stream = container.add_stream("flac", SAMPLE_RATE, layout="mono")

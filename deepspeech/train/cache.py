@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from deepspeech.data.shards import is_member, shard_stamp
+from deepspeech.data.shards.members import stamp_of
 from deepspeech.data.sounds import Sound, checksum, decode
 from deepspeech.data.utterance import Utterance
 from deepspeech.errors import InputError
@@ -18,6 +18,7 @@ from deepspeech.files import naming_errors
 from deepspeech.train.config import Data
 from deepspeech.train.store import filling
 
+IDENTITY = 2  # the version of how a clip's identity is hashed; clips are decoded again when it changes
 COMMIT_EVERY = 1000  # utterances
 TOKEN_BYTES = 16  # random, at the start of the samples: they tell one such file from another that takes its name
 SCHEMA = (
@@ -42,7 +43,7 @@ class AudioCache:
             self._forget_lost(index, file)
             missing, origin_of = [], cache(checksum)
             for i, utterance in enumerate(utterances):
-                key, stamp = _key(utterance, self._token), _stamp(utterance.audio)
+                key, stamp = _key(utterance, self._token), stamp_of(utterance.audio)
                 row = index.execute(LOOKUP, [key]).fetchone()
                 if row and (row[0] == stamp or row[-1] == origin_of(utterance.audio)):
                     spans[i], sounds[i] = row[1:3], Sound(*row[3:])
@@ -98,16 +99,5 @@ class AudioCache:
 
 
 def _key(row: Utterance, token: bytes) -> bytes:
-    facts = (row.audio, row.channel, row.offset, row.duration, row.problem)
+    facts = (row.audio, row.channel, row.offset, row.duration, row.problem, IDENTITY)
     return hashlib.blake2b(ascii(facts).encode(), digest_size=16, key=token).digest()
-
-
-def _stamp(path: str) -> str:
-    """Changes with a file's bytes. Copying can keep the size and modification time, but not the inode and its time."""
-    try:
-        if is_member(path):
-            return shard_stamp(path)
-        status = Path(path).stat()
-    except (OSError, InputError):
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"

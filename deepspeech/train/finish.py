@@ -15,6 +15,7 @@ from deepspeech.evaluate.tune import tune
 from deepspeech.files import new_folder
 from deepspeech.folder import BUNDLED, ModelFolder, Settings, write_settings
 from deepspeech.folder.tagger import copy_tagger
+from deepspeech.lm.columns import Workspace, default_memory
 from deepspeech.lm.corpus import Corpus, read_chunks, tokenize
 from deepspeech.lm.estimate import prune_thresholds
 from deepspeech.lm.formats import from_arrays
@@ -27,7 +28,7 @@ from deepspeech.train.checkpoint import Checkpoint
 from deepspeech.train.config import Lm
 from deepspeech.train.corpus import Corpora, Language
 
-TUNING_ROWS, CHUNK_ROWS = 500, 20_000
+TUNING_ROWS, CHUNK_ROWS, SAMPLE_TOKENS = 500, 20_000, 10_000_000
 HEAD = ("head.weight", "head.bias")
 log = logging.getLogger(__name__)
 
@@ -71,21 +72,22 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: Mode
             start = rows.stop
 
 
-def _corpus(texts: Iterable[str], files: list[str], language: Language) -> Corpus:
+def _corpus(texts: Iterable[str], files: list[str], language: Language, space: Workspace = Workspace()) -> Corpus:  # noqa: B008
     chunks = chain(map("\n".join, batched(texts, CHUNK_ROWS)), read_chunks([Path(name) for name in files]))
-    return tokenize(chunks, not language.labels.has_words, language.code, language.symbols)
+    return tokenize(chunks, not language.labels.has_words, language.code, language.symbols, space)
 
 
 def _add_lm(
     config: Lm, texts: Iterable[str], language: Language, init: ModelFolder | None, folder: ModelFolder
 ) -> None:
-    corpus, path = _corpus(texts, config.text, language), folder.path / "ngrams.lm"
-    ngrams, alpha, beta = lm.estimate(corpus, config.order, config.prune), None, None
+    corpus, path = _corpus(texts, config.text, language, Workspace(folder.path)), folder.path / "ngrams.lm"
+    space = Workspace(folder.path).within(default_memory(), len(corpus.words), len(corpus.tokens))
+    ngrams, alpha, beta = lm.estimate(corpus, config.order, config.prune, space=space), None, None
     if config.base_weight and init and (base := _base_lm(init, corpus, language)):
-        ngrams = lm.interpolate([base, from_arrays(ngrams)], [config.base_weight, 1 - config.base_weight])
+        ngrams = lm.interpolate([base, from_arrays(ngrams.in_memory())], [config.base_weight, 1 - config.base_weight])
         alpha, beta = init.settings.alpha, init.settings.beta
         log.info("The language model mixes your text with the starting model's own; lm.base_weight=0 leaves that out")
-    lm.save(ngrams, path)
+    lm.save(ngrams, path, space=space)
     _tune(folder.with_lm(path, alpha, beta), language)
 
 
@@ -105,5 +107,6 @@ def _base_lm(init: ModelFolder, corpus: Corpus, language: Language, to_mix: bool
         base, init.settings.alphabet
     ) == language.labels.has_words:
         return None
-    known = np.array([word in base for word in corpus.words])[corpus.tokens[corpus.tokens >= len(SPECIAL_WORDS)]]
+    tokens = corpus.tokens[:SAMPLE_TOKENS]
+    known = np.array([word in base for word in corpus.words])[tokens[tokens >= len(SPECIAL_WORDS)]]
     return base if known.mean() > 0.5 else None

@@ -37,37 +37,37 @@ def train(config: Config) -> int:
     if not world.leads:
         logging.getLogger("deepspeech").setLevel(logging.ERROR)
         progress.log.setLevel(logging.INFO)  # any rank may be the one that fills the cache
-    with ExitStack() as folder:
-        with world.connected():
-            stamp = checkpoint_stamp(out)
-            if saved := read_checkpoint(out, world):
-                keep_own_settings(config, saved)
-            init, shape, frame_seconds = _prepare(config, saved, world)
-            folder.enter_context(holding(out, world, stamp))
-            run = identity_of(config)
-            if saved:
-                check_same(out, saved.run, run, config.command)
-            corpora = _load_data(config, init, saved, frame_seconds, world)
-            fingerprints = {
-                "the training data": corpora.train.fingerprint,
-                "the validation data": corpora.valid.fingerprint,
-            }
-            if not world.agrees_on(str(fingerprints).encode()):
-                raise InputError("the hosts do not all have the same usable data; run `deepspeech data check` on each")
-            first = corpora.languages[0]
-            settings = Settings(shape, list(first.labels), frame_seconds, first.code)
-            checkpoint = saved or Checkpoint(run | fingerprints, asdict(settings))
-            check_same(out, checkpoint.run, fingerprints, config.command)
+    with world.connected(), ExitStack() as folder:
+        stamp = checkpoint_stamp(out)
+        if saved := read_checkpoint(out, world):
+            keep_own_settings(config, saved)
+        init, shape, frame_seconds = _prepare(config, saved, world)
+        folder.enter_context(holding(out, world, stamp))
+        run = identity_of(config)
+        if saved:
+            check_same(out, saved.run, run, config.command)
+        corpora = _load_data(config, init, saved, frame_seconds, world)
+        fingerprints = {
+            "the training data": corpora.train.fingerprint,
+            "the validation data": corpora.valid.fingerprint,
+        }
+        if not world.agrees_on(str(fingerprints).encode()):
+            raise InputError("the hosts do not all have the same usable data; run `deepspeech data check` on each")
+        first = corpora.languages[0]
+        settings = Settings(shape, list(first.labels), frame_seconds, first.code)
+        checkpoint = saved or Checkpoint(run | fingerprints, asdict(settings))
+        check_same(out, checkpoint.run, fingerprints, config.command)
 
-            if not checkpoint.position.finished and (stopped_by := _fit(config, init, corpora, checkpoint, world)):
-                log.info("Saved at step %d. The same command resumes the run", checkpoint.position.step)
-                return stopped_by
-        if world.leads:  # alone, since this can take longer than the others would wait
+        if not checkpoint.position.finished and (stopped_by := _fit(config, init, corpora, checkpoint, world)):
+            log.info("Saved at step %d. The same command resumes the run", checkpoint.position.step)
+            return stopped_by
+        if world.leads:
             if (out / RUN_MODEL).exists():
                 log.info("This run has finished already")
             else:
                 write_model(checkpoint, config.lm, corpora, init, out / RUN_MODEL)
             print(out / RUN_MODEL)
+        world.wait_for_all()  # a host that left now would take the group down, and perhaps torchrun's store
     return 0
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from deepspeech import lm
-from deepspeech.lm.columns import Space
+from deepspeech.lm.columns import Workspace
 from deepspeech.lm.corpus import tokenize
 from deepspeech.lm.counting import _distinct
 
@@ -27,7 +27,7 @@ def zipf_text(words, seed=0):
 )
 @pytest.mark.parametrize(("name", "bits"), [("a.lm", 32), ("a.lm", 16), ("a.lm", 8), ("a.arpa", 32)])
 def test_the_file_is_the_same_in_any_memory(tmp_path, order, prune, size, name, bits):
-    chunks, space = [zipf_text(2000, seed) for seed in range(3)], Space(tmp_path, rows=128, block=100, threads=2)
+    chunks, space = [zipf_text(2000, seed) for seed in range(3)], Workspace(tmp_path, rows=128, block=100, threads=2)
     lm.save(lm.estimate(tokenize(chunks), order, prune, size=size), whole := tmp_path / f"whole-{name}", bits)
     lm.save(
         lm.estimate(tokenize(chunks, space=space), order, prune, size=size, space=space), tmp_path / name, bits, space
@@ -45,7 +45,7 @@ def test_keys_too_wide_to_pack_are_sorted():
 
 def test_processes_read_a_long_text_as_one_would():
     chunks = [zipf_text(50, seed) for seed in range(9)]
-    alone, shared = tokenize(chunks), tokenize(chunks, space=Space(threads=2))
+    alone, shared = tokenize(chunks), tokenize(chunks, space=Workspace(threads=2))
     assert (alone.words, alone.tokens.tolist()) == (shared.words, shared.tokens.tolist())
 
 

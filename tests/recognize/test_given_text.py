@@ -5,8 +5,8 @@ import pytest
 
 from deepspeech import Recognizer
 from deepspeech.data.subtitles import read_script
+from deepspeech.recognize.as_given import tokens_of
 from deepspeech.recognize.formats import FORMATS
-from deepspeech.recognize.given import tokens_of
 from deepspeech.text import normalize
 from deepspeech.text.alphabet import Alphabet
 from tests.helpers import EXAMPLE, LABELS

@@ -14,8 +14,8 @@ from deepspeech.data.subtitles import Script
 from deepspeech.files import ASSETS
 from deepspeech.folder import Settings
 from deepspeech.recognize.alignment import align_tokens
+from deepspeech.recognize.as_given import Token
 from deepspeech.recognize.emissions import Emissions
-from deepspeech.recognize.given import Token
 from deepspeech.tools.labelling import cut_long_rows
 from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, RATE, spoken, write_manifest, write_wav
 

@@ -3,7 +3,7 @@ import torch
 
 from deepspeech.folder.tagger import EDGE
 from deepspeech.text.marks import Mark
-from deepspeech.train.punctuation.corpus import UNKNOWN, Reader
+from deepspeech.train.punctuation.corpus import UNKNOWN, TextReader
 from deepspeech.train.punctuation.training import with_edges
 from deepspeech.transcript.tagger import Tagger
 
@@ -12,7 +12,7 @@ def test_text_becomes_spoken_words_with_their_labels(tmp_path):
     (tmp_path / "a.txt").write_text(
         '"Is it $5?" Mr. O\'Neil asked -- a well-known NASA man; I left\n\nthe end', "utf-8"
     )
-    reader = Reader("en")
+    reader = TextReader("en")
     words, marks, cases = reader.read(tmp_path / "a.txt")
     shown = [list(reader.words)[word] + " ,.?"[mark].strip() for word, mark in zip(words, marks, strict=True)]
     assert " ".join(shown) == "is it five dollars? mr o'neil asked, a well known nasa man. i left. the end"

@@ -38,6 +38,8 @@ def written(text):
         ("It was twenty. Five came.", "It was 20. Five came."),
         ("a thirty second delay", "a 30 second delay"),
         ("two twenty minute talks", "two 20 minute talks"),
+        ("at that point two percent left", "at that point 2% left"),
+        ("between two thousand and five thousand", "between 2,000 and 5,000"),
         ("May first", "May 1st"),
     ],
 )
@@ -60,6 +62,10 @@ def test_numbers_come_out_as_people_write_them(spoken, expected):
         "One, two, three.",
         "nine ninety nine",
         "ten fifteen minutes",
+        "I counted one, two, three. Four people came",
+        "it costs twelve fifty",
+        "five pounds one day",
+        "two thousand five hundred million",
     ],
 )
 def test_other_words_stay(text):

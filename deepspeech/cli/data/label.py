@@ -45,6 +45,8 @@ def label(
     except BaseException:
         output.unlink()
         raise
+    if cluster:
+        cluster.finish()
     minutes = f"{labeller.kept / 60:,.1f} of {labeller.heard / 60:,.1f} minutes"
     print(f"{output}: {count:,} model-labelled segments, {minutes} of speech")
     raise typer.Exit(int(failed or labeller.failed))

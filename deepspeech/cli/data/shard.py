@@ -18,7 +18,7 @@ def shard(
     """Write a data set as shuffled shards that hold its audio, for training to stream."""
     require_extra("shards", "writing shards", "fsspec", "pyarrow")
     from deepspeech.data import read_data
-    from deepspeech.data.shards import KINDS
+    from deepspeech.data.shards.common import KINDS
     from deepspeech.files import new_folder
     from deepspeech.tools.sharding import write_shards
 

@@ -36,11 +36,10 @@ def build(
     """Estimate a modified Kneser-Ney model from text."""
     from deepspeech.files import naming_errors
     from deepspeech.lm import estimate, interpolate, load, save
-    from deepspeech.lm.columns import Space
+    from deepspeech.lm.columns import Workspace
     from deepspeech.lm.corpus import read_corpus
     from deepspeech.lm.estimate import prune_thresholds
     from deepspeech.lm.formats import from_arrays, is_arpa_name
-    from deepspeech.lm.ngrams import Level, Ngrams
     from deepspeech.progress import progress_bar
 
     try:
@@ -53,7 +52,7 @@ def build(
     general, limit = load(base) if base else None, _bytes(memory)
     folder = temp_dir or next(parent for parent in output.absolute().parents if parent.exists())
     with progress_bar("Building") as report, naming_errors(temp_dir or output):
-        symbols, space = symbols_of(alphabet, language), Space(folder).within(limit)
+        symbols, space = symbols_of(alphabet, language), Workspace(folder).within(limit)
         corpus = read_corpus(text, characters, language, lambda share: report(0.35 * share, "reading"), symbols, space)
         space = space.within(limit, len(corpus.words), len(corpus.tokens))
         ngrams = estimate(corpus, order, thresholds, lambda share: report(0.35 + 0.55 * share, "counting"), size, space)
@@ -62,8 +61,7 @@ def build(
             if memory and MIXING_BYTES * total > limit:
                 needed = f"{MIXING_BYTES * total / 1e9:.1f}G"
                 raise InputError(f"--base mixes in memory, and would need {needed}; raise --memory, or give a --size")
-            own = Ngrams(ngrams.words, [Level(*(array[:] for array in level)) for level in ngrams.levels])
-            ngrams = interpolate([general, from_arrays(own)], [base_weight, 1 - base_weight])
+            ngrams = interpolate([general, from_arrays(ngrams.in_memory())], [base_weight, 1 - base_weight])
         report(0.9, "writing")
         save(ngrams, output, _bits(half, quantize), space)
     log.info(

@@ -25,10 +25,10 @@ def read(file: BinaryIO, shard: Shard, rows: RowMaker, with_audio: bool) -> Iter
     names, held = table.schema_arrow.names, _audio_column(table)
     fields = match_fields(names)
     if "text" not in fields or not (held or "audio" in fields):
-        raise InputError(f"{shard.url}: it needs a column of audio and one of text, and has {', '.join(names)}")
+        raise InputError(f"{rows.source}: it needs a column of audio and one of text, and has {', '.join(names)}")
     columns = {field: names[at] for field, at in fields.items() if not held or field in DESCRIBING}
     if not held:
-        check_times(names, fields, shard.url)
+        check_times(names, fields, rows.source)
     # A row's bytes are read only to be used, or to see that there are some.
     reads_audio = held and (with_audio or not _always_has_bytes(table, held))
     for batch in table.iter_batches(GROUP_ROWS, columns=[*columns.values(), *[held] * bool(reads_audio)]):

@@ -25,7 +25,7 @@ ABBREVIATION_LETTERS, ABBREVIATION_SHARE = 4, 0.8  # a word this short may be on
 
 
 class Text(NamedTuple):
-    words: np.ndarray  # numbers in `Reader.words`
+    words: np.ndarray  # numbers in `TextReader.words`
     marks: np.ndarray
     cases: np.ndarray
 
@@ -33,7 +33,7 @@ class Text(NamedTuple):
         return Text(*(column[span] for column in self))
 
 
-class Reader:
+class TextReader:
     """Reads texts in one language into one numbering of their words."""
 
     def __init__(self, language: str | None) -> None:

@@ -19,7 +19,7 @@ from deepspeech.model.tagger import EMBEDDING, TaggerNetwork
 from deepspeech.progress import progress_bar
 from deepspeech.text.marks import Case, Mark
 from deepspeech.train import optimizers
-from deepspeech.train.punctuation.corpus import UNKNOWN, Reader, Text
+from deepspeech.train.punctuation.corpus import UNKNOWN, Text, TextReader
 from deepspeech.train.punctuation.teacher import Teacher
 
 WINDOW, FEWEST_WORDS = 64, 1000
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TaggerRecipe:
     width: int
     depth: int
     words: int
@@ -65,9 +65,9 @@ class Windows:
 
 
 def train(
-    punctuated: Sequence[Path], style: Path | None, unpunctuated: Sequence[Path], recipe: Recipe
+    punctuated: Sequence[Path], style: Path | None, unpunctuated: Sequence[Path], recipe: TaggerRecipe
 ) -> tuple[TaggerNetwork, TaggerSettings]:
-    device, rng, reader = find_device(recipe.device), np.random.default_rng(recipe.seed), Reader(recipe.language)
+    device, rng, reader = find_device(recipe.device), np.random.default_rng(recipe.seed), TextReader(recipe.language)
     texts = [_read(reader, source, True) for source in (*punctuated, *filter(None, [style]))]
     further = [_read(reader, source, False) for source in unpunctuated]
     cut = -int(np.clip(HELD_OUT_SHARE * len(texts[-1].words), WINDOW, MOST_HELD_OUT))
@@ -130,7 +130,7 @@ def with_edges(words: Tensor, targets: Tensor) -> list[Tensor]:
     return [torch.where(inside, words, EDGE), torch.cat([marks, targets[..., len(Mark) :]], 2) * inside[..., None]]
 
 
-def _read(reader: Reader, source: Path, needs_marks: bool) -> Text:
+def _read(reader: TextReader, source: Path, needs_marks: bool) -> Text:
     text = reader.read(source)
     if len(text.words) < FEWEST_WORDS:
         raise InputError(f"{source}: it has {len(text.words)} words, and a text needs {FEWEST_WORDS:,} or more")

@@ -21,7 +21,7 @@ from deepspeech.data.checks import find_problems, write_problems
 from deepspeech.data.shards import records
 from deepspeech.data.shards.common import Record, Shard
 from deepspeech.data.sounds import MAX_THREADS, decode_records
-from deepspeech.data.sources import without_labels
+from deepspeech.data.sources import without_speaker_names
 from deepspeech.errors import InputError
 from deepspeech.model.network import Network
 from deepspeech.parallel import available_cores, process_pool
@@ -37,11 +37,12 @@ SIDE_BY_SIDE = 8  # shards
 POOL_BATCHES, MAX_POOL_SECONDS, MAX_POOL_BYTES = 32, 4 * 3600, 5e8
 JOB_ROWS = 32
 EMPTY_EPOCHS = 10  # in a row, before a rank gives up
-NAMED, JUDGED_ROWS = 10, 1000  # skipped rows that the log names, and rows before too many can end the run
+NAMED = 10  # skipped rows that the log names
+JUDGED_ROWS, JUDGED_SHARDS = 1000, 3  # rows read, and shards lost, before too many can end the run
 log = logging.getLogger(__name__)
 
 
-class Place(NamedTuple):
+class Bookmark(NamedTuple):
     """Where a rank is: the start of its pool, and the batches that it has taken from that."""
 
     epoch: int = 0
@@ -51,7 +52,7 @@ class Place(NamedTuple):
 
 
 class Pool(NamedTuple):
-    place: Place
+    place: Bookmark
     shares: np.ndarray  # of the rank's epoch, at its start and its end
     corpus: Corpus
 
@@ -91,20 +92,21 @@ class ShardSource:
         self._pool_rows = max(int(min(POOL_BATCHES * trainer.seconds_a_batch, MAX_POOL_SECONDS) / data.mean_seconds), 1)
         self._decoders = process_pool(min(max(available_cores() // world.local_size - 1, 1), MAX_THREADS))
         self._reader, self._rows_read, self._rows_skipped = ThreadPoolExecutor(1), 0, 0
+        self._shards_opened = self._shards_lost = 0
         self._coming: Future[Pool] | None = None
 
     def next(self, rng: np.random.Generator, strength: float) -> Batch:
         (rank, ranks), split = self._world.shard, self._world.split
         if self._coming is None:
             saved = self.state.places  # with another number of ranks, the epoch starts again
-            start = Place(*saved[rank]) if len(saved) == ranks else Place(self.state.epoch)
+            start = Bookmark(*saved[rank]) if len(saved) == ranks else Bookmark(self.state.epoch)
             self._pools = self._read(start._replace(batch=0))
             self._coming = self._reader.submit(next, self._pools)
             self._take_pool(start.batch)
         while self._source.state.batch >= self._batches:
             self._take_pool(0)
         batch, pool = self._source.next(rng, strength), self._pool
-        places = np.zeros((ranks, len(Place._fields)), np.int64)
+        places = np.zeros((ranks, len(Bookmark._fields)), np.int64)
         places[rank] = pool.place._replace(batch=self._source.state.batch)
         done = pool.place.epoch + np.interp(self._source.state.batch, (0, self._batches), pool.shares)
         own: list[float] = [batch.total_labels, batch.audio_seconds, float(done), *places.ravel().tolist()]
@@ -126,26 +128,27 @@ class ShardSource:
         self._batches = len(self._source.plans)
         self._coming = self._reader.submit(next, self._pools)
 
-    def _read(self, start: Place) -> Iterator[Pool]:
+    def _read(self, start: Bookmark) -> Iterator[Pool]:
         last_used = start.epoch
         for epoch in count(start.epoch):
-            for pool in self._epoch(start if epoch == start.epoch else Place(epoch)):
+            for pool in self._epoch(start if epoch == start.epoch else Bookmark(epoch)):
                 last_used = epoch
                 yield pool
             if epoch - last_used > EMPTY_EPOCHS:
                 raise InputError(f"rank {self._world.rank} finds no usable row in its share of the shards")
 
-    def _epoch(self, start: Place) -> Iterator[Pool]:
+    def _epoch(self, start: Bookmark) -> Iterator[Pool]:
         shards, deals_rows = self._own_shards(start.epoch)
         for number, group in islice(enumerate(batched(shards, SIDE_BY_SIDE)), start.group, None):
+            self._shards_opened += len(group)
             at = start.record if number == start.group else 0
             stream: Iterator[tuple[Record, float]] = islice(self._side_by_side(group, deals_rows), at, None)
             while taken := _take(stream, self._pool_rows):
                 following = list(islice(stream, 1))
                 read = np.array([taken[0][1], following[0][1] if following else len(group)])
-                corpus = self._decoded([record for record, _ in taken], is_new=not start.epoch)
+                corpus = self._decoded([record for record, _ in taken], is_first_epoch=not start.epoch)
                 if corpus.texts:
-                    yield Pool(Place(start.epoch, number, at), (number * SIDE_BY_SIDE + read) / len(shards), corpus)
+                    yield Pool(Bookmark(start.epoch, number, at), (number * SIDE_BY_SIDE + read) / len(shards), corpus)
                 stream, at = chain(following, stream), at + len(taken)
 
     def _own_shards(self, epoch: int) -> tuple[list[Shard], bool]:
@@ -165,26 +168,31 @@ class ShardSource:
                     shares[i] = record.share
                     yield record, sum(shares)
 
-    def _decoded(self, taken: list[Record], is_new: bool) -> Corpus:
-        data, rows = self._data, without_labels([record.row for record in taken])
+    def _decoded(self, taken: list[Record], is_first_epoch: bool) -> Corpus:
+        data, rows = self._data, without_speaker_names([record.row for record in taken])
         decode = partial(decode_records, keep_seconds=data.rules.max_seconds)
         sounds, clips = zip(*chain.from_iterable(self._decoders.map(decode, batched(taken, JOB_ROWS))), strict=True)
         problems = find_problems(rows, sounds, data.rules, data.held_out, may_repeat=True)
         for i, row in enumerate(rows):
             if i not in problems and (foreign := set(data.rules.clean(row.text)) - self._letters):
                 problems[i] = f"no sampled row had {' '.join(sorted(foreign))}; list all letters in data.alphabet"
-        self._skip([(rows[i], problem) for i, problem in problems.items()], len(rows), is_new)
+        self._skip([(rows[i], problem) for i, problem in problems.items()], len(rows), is_first_epoch)
         store = InMemory(clips)
         return usable(store, rows, list(sounds), store.spans, problems, data.rules)
 
-    def _skip(self, skipped: list[tuple[Utterance, str]], rows: int, is_new: bool) -> None:
+    def _skip(self, skipped: list[tuple[Utterance, str]], rows: int, is_first_epoch: bool) -> None:
         listing = self._data.listing
-        for number, (row, problem) in enumerate(skipped if is_new else [], self._rows_skipped):
-            if number < NAMED or not row.line:  # a row with no line stands for the rest of a damaged shard
-                log.warning("%s is skipped: %s", row.place, problem)
-        if skipped and is_new:
-            write_problems(listing, skipped, append=True)
+        lost = [(row, problem) for row, problem in skipped if not row.line]  # each is the rest of a shard
+        listed = skipped if is_first_epoch else lost
+        for number, (row, problem) in enumerate(listed, self._rows_skipped):
+            if number < NAMED or not row.line:
+                log.log(logging.WARNING if row.line else logging.ERROR, "%s is skipped: %s", row.place, problem)
+        if listed:
+            write_problems(listing, listed, append=True)
         self._rows_read, self._rows_skipped = self._rows_read + rows, self._rows_skipped + len(skipped)
+        self._shards_lost += len(lost)
+        if self._shards_lost > max(MAX_BAD_SHARE * self._shards_opened, JUDGED_SHARDS):
+            raise InputError(f"over a fifth of the shards cannot be read; {listing} lists them")
         if self._rows_read >= JUDGED_ROWS and self._rows_skipped > MAX_BAD_SHARE * self._rows_read:
             raise InputError(f"over a fifth of the training rows are unusable; {listing} lists them")
 
