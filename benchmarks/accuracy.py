@@ -23,7 +23,7 @@ from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
 from deepspeech.data.noise import noise_gain
-from deepspeech.evaluate.scoring import word_errors
+from deepspeech.evaluation.scoring import word_errors
 from deepspeech.text import ENGLISH, normalize
 
 TALKERS, SNR = 8, 10

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from deepspeech.evaluate.scoring import word_errors
+from deepspeech.evaluation.scoring import word_errors
 from deepspeech.parallel import available_cores
 
 LABELS = ["", " ", "'", *"abcdefghijklmnopqrstuvwxyz"]

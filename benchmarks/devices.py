@@ -12,7 +12,7 @@ from common import describe_machine, print_header, print_row
 from deepspeech import Recognizer
 from deepspeech.audio import SAMPLE_RATE, read
 from deepspeech.data import read_data
-from deepspeech.evaluate.scoring import word_errors
+from deepspeech.evaluation.scoring import word_errors
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data import read_data
 from deepspeech.data.checks import Rules, language_of
 from deepspeech.data.clips import ClipReader
-from deepspeech.evaluate.scoring import character_errors
+from deepspeech.evaluation.scoring import character_errors
 from deepspeech.kernels.devices import has_fast_bfloat16, keep_freed_memory
 
 BATCH, LEARNING_RATE = 4, 1e-5

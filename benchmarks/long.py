@@ -13,7 +13,7 @@ from deepspeech import Recognizer, audio
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
-from deepspeech.evaluate.scoring import word_errors
+from deepspeech.evaluation.scoring import word_errors
 
 CHUNK = SAMPLE_RATE // 4
 

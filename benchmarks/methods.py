@@ -14,7 +14,7 @@ from common import describe_machine, print_header, print_row
 from deepspeech import Recognizer
 from deepspeech.cli import main as command
 from deepspeech.data import read_data
-from deepspeech.evaluate.evaluation import evaluate
+from deepspeech.evaluation.run import evaluate
 from deepspeech.folder import ModelFolder
 
 SMALL = [

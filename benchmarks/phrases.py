@@ -13,7 +13,7 @@ from common import print_header, print_row
 from deepspeech import Recognizer
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
-from deepspeech.evaluate.scoring import word_errors
+from deepspeech.evaluation.scoring import word_errors
 from deepspeech.files import read_lines
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -7,10 +7,10 @@ import sys
 import time
 from pathlib import Path
 
-from deepspeech.train import launch, run
-from deepspeech.train.checkpoint import NAME, Checkpoint
-from deepspeech.train.config import Config
-from deepspeech.train.step import Step
+from deepspeech.training import launch, run
+from deepspeech.training.checkpoint import NAME, Checkpoint
+from deepspeech.training.config import Config
+from deepspeech.training.step import Step
 
 
 def job(config: Config) -> None:

@@ -17,7 +17,7 @@ from deepspeech import Recognizer, audio
 from deepspeech.audio import SAMPLE_RATE
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
-from deepspeech.evaluate.scoring import word_errors
+from deepspeech.evaluation.scoring import word_errors
 from deepspeech.recognize.emissions import Emissions
 from deepspeech.recognize.segmenter import LONGEST_SECONDS, Piece, find_pieces
 

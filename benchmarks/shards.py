@@ -26,7 +26,7 @@ from deepspeech.tools.sharding import write_shards
 TIMED = """
 import sys
 from deepspeech.cli import main
-from deepspeech.train.step import Step
+from deepspeech.training.step import Step
 call = Step.__call__
 Step.__call__ = lambda *arguments: (call(*arguments), print("step", flush=True))[0]
 main(sys.argv[1:])

@@ -9,8 +9,8 @@ from functools import partial
 import torch
 
 from deepspeech.model import NETWORKS
-from deepspeech.train.parallel.time_split import split_logits
-from deepspeech.train.parallel.world import World
+from deepspeech.training.parallel.time_split import split_logits
+from deepspeech.training.parallel.world import World
 
 SECONDS = 10
 

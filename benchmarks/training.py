@@ -22,10 +22,10 @@ from torch.utils.flop_counter import FlopCounterMode
 from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.kernels.devices import find_device, has_fast_bfloat16
 from deepspeech.model import NETWORKS
-from deepspeech.train.config import Trainer
-from deepspeech.train.optimizers import AdamW, Muon
-from deepspeech.train.parallel.world import World
-from deepspeech.train.step import Step
+from deepspeech.training.config import Trainer
+from deepspeech.training.optimizers import AdamW, Muon
+from deepspeech.training.parallel.world import World
+from deepspeech.training.step import Step
 
 LABELS, FRAMES, FRAMES_PER_LETTER, RATE = 29, 800, 7, 1e-5
 STOCK = {"compact": (stock.Compact, (256, 64)), "paper": (stock.Paper, (2048,))}

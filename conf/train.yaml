@@ -1,4 +1,4 @@
-# deepspeech/train/config.py lists every setting. `deepspeech train --cfg job` prints them as composed.
+# deepspeech/training/config.py lists every setting. `deepspeech train --cfg job` prints them as composed.
 defaults:
   - schema
   - data: custom

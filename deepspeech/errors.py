@@ -9,6 +9,14 @@ class InputError(ValueError):
     """A file, option or array cannot be used. The message is one line that names it and the cause."""
 
 
+class Cancelled(Exception):
+    """The caller has set the `cancel` event."""
+
+
+def require_training(purpose: str) -> None:
+    require_extra("train", purpose, "torch", "hydra", "onnx", "onnxscript", "tensorboard", "soundfile")
+
+
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     if not all(find_spec(module) for module in modules):
         # This interpreter's pip finds the distribution installed, however it came, and adds only what the extra lists.

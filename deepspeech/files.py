@@ -1,6 +1,7 @@
 """Reading text and compressed files, and writing files and folders so that a crash never leaves half of one."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import os
@@ -45,6 +46,14 @@ def read_lines(path: Path) -> Iterator[str]:
     with naming_errors(path), path.open(encoding="utf-8-sig") as file:
         for line in file:
             yield checked_text(line, path)
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, or UTF-16 with a byte-order mark, as Praat and ELAN save."""
+    with naming_errors(path):
+        with path.open("rb") as file:
+            encoding = "utf-16" if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+        return checked_text(path.read_text(encoding), path)
 
 
 def checked_text(text: str, path: Path) -> str:

@@ -11,8 +11,9 @@ from tests.helpers import DEMO_VALID, EXAMPLE, OPENING, ROOT
 
 LAYERS = [
     ["cli"],
-    ["serve", "train"],
-    ["evaluate", "tools"],
+    ["api"],
+    ["serve", "training"],
+    ["evaluation", "tools"],
     ["recognize"],
     ["acoustic", "augment", "transcript"],
     ["data", "decode", "model"],

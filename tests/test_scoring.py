@@ -1,4 +1,4 @@
-from deepspeech.evaluate.scoring import Errors, confidence_interval, count_errors
+from deepspeech.evaluation.scoring import Errors, confidence_interval, count_errors
 
 
 def test_errors_by_kind():

@@ -1,5 +1,6 @@
 """Any recording, as blocks of 16 kHz mono float32 samples."""
 
+import io
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from deepspeech.audio.container import open_container, seekable
 from deepspeech.audio.decoding import Decoding
 from deepspeech.audio.headers import joined_parts
 from deepspeech.audio.mixing import mono
-from deepspeech.audio.samples import GAP, Block, array_blocks, check_rate
+from deepspeech.audio.samples import GAP, Block, array_blocks, as_array, check_rate
 from deepspeech.audio.samples import SAMPLE_RATE as SAMPLE_RATE
 from deepspeech.audio.search import SUFFIXES as SUFFIXES
 from deepspeech.audio.search import find_recordings as find_recordings
@@ -24,12 +25,12 @@ from deepspeech.files import PathLike, naming_errors
 
 SPANS_NAMED = 5
 
-Source = PathLike | BinaryIO | np.ndarray
+Source = PathLike | BinaryIO | bytes | np.ndarray
 log = logging.getLogger(__name__)
 
 
 class Reader:
-    """Decodes a path, a binary file, or an array of [samples] or [samples, channels] at `sample_rate`.
+    """Decodes a path, a binary file or its bytes, or an array or tensor of samples at `sample_rate`.
 
     `track` picks one of a file's audio tracks, and `channel` one of its channels; both count from 1. Damaged parts
     of a file become silence, with a warning if it `warns`, or with `strict`, raise an error. The attributes are
@@ -47,11 +48,12 @@ class Reader:
         channel: int | None = None,
         track: int | None = None,
     ) -> None:
+        source = io.BytesIO(source) if isinstance(source, bytes | bytearray | memoryview) else as_array(source)
+        self.path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         self._source, self._rate, self._strict, self._warns = source, sample_rate, strict, warns and not strict
         self._channel, self._track = channel, track
         self._has_centre: bool | None = None
-        is_path = isinstance(source, str | os.PathLike)
-        self.name = name or str(source if is_path else getattr(source, "name", "the audio"))
+        self.name = name or str(getattr(source, "name", "the audio") if self.path is None else self.path)
         self.stated_seconds: float | None = None
         self.channels = 1
         self.lost: list[tuple[float, float]] = []  # from and to, in seconds
@@ -97,7 +99,7 @@ class Reader:
         if self._rate is not None:
             raise InputError("sample_rate applies to arrays only: a file states its own")
         if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
-            raise InputError(f"audio must be a path, a binary file or a NumPy array, not {type(source).__name__}")
+            raise InputError(f"audio must be a path, a binary file, bytes or an array, not {type(source).__name__}")
         with seekable(source) as file:
             decoding = Decoding(file, self.name, self._track)
             for block in decoding.blocks():

@@ -1,6 +1,7 @@
 """Blocks of samples: from any type, channels and rate to 16 kHz mono float32."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import soxr
@@ -11,6 +12,7 @@ from deepspeech.errors import InputError
 SAMPLE_RATE = 16_000  # Hz
 RATES = range(1_000, 768_001)  # Hz; a header outside this is damaged, and resampling from it could fill memory
 BLOCK_SECONDS, BLOCK_VALUES = 10, 1 << 21  # at most
+MAX_CHANNELS = 64
 LOUDEST = 1e12  # far over any integer scale, and its square still fits a float32
 # A long gap is this one block over and over, so that it takes no memory and can be told from audio by `is`.
 GAP = np.zeros(BLOCK_SECONDS * SAMPLE_RATE, np.float32)
@@ -28,10 +30,18 @@ def check_rate(rate: object) -> None:
         raise InputError(f"sample_rate must be a whole number from {RATES[0]} to {RATES[-1]} Hz, not {rate!r}")
 
 
+def as_array(source: Any) -> Any:
+    """A tensor as an array, and [channels, samples] as [samples, channels]. Anything else stays as it is."""
+    if hasattr(source, "detach"):
+        source = (source.float() if source.is_floating_point() else source).detach().cpu().numpy()
+    is_turned = isinstance(source, np.ndarray) and source.ndim == 2 and len(source) <= MAX_CHANNELS < source.shape[1]
+    return source.T if is_turned else source
+
+
 def array_blocks(samples: np.ndarray, rate: int) -> Iterator[Block]:
     if samples.ndim == 1:
         samples = samples[:, None]
-    if samples.ndim != 2 or not 1 <= samples.shape[1] <= 64:
+    if samples.ndim != 2 or not 1 <= samples.shape[1] <= MAX_CHANNELS:
         raise InputError(f"an audio array must be [samples] or [samples, channels], not {list(samples.shape)}")
     if samples.dtype.kind not in "fi":
         raise InputError(f"an audio array must hold floats or signed integers, not {samples.dtype}")

@@ -10,7 +10,21 @@ from contextlib import suppress
 
 import typer
 
-from deepspeech.cli import align, data, evaluate, export, lm, models, punctuate, serve, stream, train, transcribe, tune
+from deepspeech.cli import (
+    align,
+    convert,
+    data,
+    evaluate,
+    export,
+    lm,
+    models,
+    punctuate,
+    serve,
+    stream,
+    train,
+    transcribe,
+    tune,
+)
 from deepspeech.cli.options import group
 from deepspeech.errors import InputError
 
@@ -24,6 +38,7 @@ app.command()(evaluate.evaluate)
 app.command(context_settings=HYDRA_ARGUMENTS)(train.train)
 app.command(context_settings=HYDRA_ARGUMENTS)(train.augment)
 app.command()(align.align)
+app.command()(convert.convert)
 app.command()(tune.tune)
 app.command()(export.export)
 app.add_typer(punctuate.app, name="punctuate")

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterable
-from functools import partial, wraps
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,16 +15,11 @@ from deepspeech.errors import InputError
 if TYPE_CHECKING:
     from deepspeech.recognize import Recognizer
     from deepspeech.recognize.cluster import Cluster
-    from deepspeech.transcript import Transcript
 
 Data = Annotated[
     list[str], Argument(help="Manifests, tables, folders or shards of transcribed speech.", metavar="DATA...")
 ]
 Language = Annotated[str, Option(help="The text's language code. In en, numbers are spelled out.")]
-Format = Annotated[str, Option("--format", help="txt, json, tsv, srt, vtt, ass or ttml.")]
-LineLength = Annotated[int | None, Option(help="Characters in a line of subtitles. [default: 42]")]
-LineCount = Annotated[int | None, Option("--lines", help="Lines in a subtitle. [default: 2]")]
-ReadingSpeed = Annotated[float | None, Option(help="Characters a second that subtitles allow for. [default: 17]")]
 ClusterAddress = Annotated[str | None, Option("--cluster", help="A Dask scheduler, whose workers do the recognition.")]
 
 
@@ -32,7 +27,7 @@ class OpenRecognizer:
     """Opens the recognizer that the options describe."""
 
     def __init__(self, options: dict[str, Any]) -> None:
-        self._options = options
+        self.options = options
 
     def __call__(self, **changes: Any) -> "Recognizer":
         from deepspeech.recognize import Recognizer
@@ -48,11 +43,22 @@ class OpenRecognizer:
         cluster = Cluster(address, self._arguments())
         return cluster.recognizer, cluster
 
+    def each(self) -> list["OpenRecognizer"]:
+        """One for each model that was named, unless they are an ensemble."""
+        models = self.options.get("model", [])
+        if len(models) < 2 or self.options.get("ensemble"):
+            return [self]
+        return [OpenRecognizer(self.options | {"model": [name]}) for name in models]
+
     def _arguments(self) -> dict[str, Any]:
         from deepspeech.files import read_lines
 
-        phrases = self._options.get("phrases")
-        return self._options | ({"phrases": list(read_lines(phrases))} if phrases else {})
+        if self.each()[1:]:
+            raise InputError("name only one --model, or combine several with --ensemble where the command has that")
+        phrases = self.options.get("phrases")
+        return {k: x for k, x in self.options.items() if k != "ensemble"} | (
+            {"phrases": list(read_lines(phrases))} if phrases else {}
+        )
 
 
 def group(description: str) -> typer.Typer:
@@ -68,8 +74,9 @@ def group(description: str) -> typer.Typer:
 def _recognizer_options(
     model: Annotated[
         list[str] | None,
-        Option(help="A name from `models`, a folder or a Hugging Face name. Several are averaged. [default: english]"),
+        Option(help="A name from `models`, a folder or a Hugging Face name. [default: english]"),
     ] = None,
+    ensemble: Annotated[bool | None, Option("--ensemble", help="Combine the models into one.")] = None,
     language: Annotated[str | None, Option(help="Which of a multilingual model's languages.")] = None,
     lm: Annotated[str | None, Option(help="An n-gram file, bundled, or none. [default: the model's own]")] = None,
     hotwords: Annotated[list[str] | None, Option("--hotword", help="A word or phrase to favour. Repeatable.")] = None,
@@ -116,18 +123,6 @@ def standard_input() -> Any:
     if sys.stdin is None:
         raise InputError("standard input is closed")
     return sys.stdin.buffer
-
-
-def choose_format(name: str, **settings: Any) -> Callable[["Transcript"], str]:
-    """`settings` are those of `Layout`, or None."""
-    from deepspeech.recognize.formats import FORMATS, SUBTITLES
-    from deepspeech.transcript.cues import Layout
-
-    if name not in FORMATS:
-        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {name!r}")
-    if (given := {key: value for key, value in settings.items() if value is not None}) and name not in SUBTITLES:
-        raise InputError(f"--{next(iter(given)).replace('_', '-')} is for subtitles: --format {', '.join(SUBTITLES)}")
-    return partial(FORMATS[name], layout=Layout(**given))
 
 
 def require_suffix(output: Path | None, suffix: str) -> None:

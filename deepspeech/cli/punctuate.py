@@ -37,7 +37,7 @@ def punctuate(
     if tagger is None:
         raise InputError(f"{model}: it has no tagger; `deepspeech punctuate train` makes one")
     with naming_errors(name := Path("standard input")):
-        text = checked_text(io.TextIOWrapper(standard_input(), "utf-8-sig").read(), name)
+        text = checked_text(io.TextIOWrapper(standard_input(), "utf-8-sig", newline="").read(), name)
     print(tagger.punctuate(text), end="")
 
 
@@ -65,7 +65,7 @@ def train(
         raise InputError("--unpunctuated needs a --teacher")
     from deepspeech.files import new_folder
     from deepspeech.model.tagger import save_tagger
-    from deepspeech.train.punctuation import training
+    from deepspeech.training.punctuation import training
 
     recipe = training.TaggerRecipe(width, depth, words, epochs, minutes, teacher, language, device, seed)
     with new_folder(output) as draft:

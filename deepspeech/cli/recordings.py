@@ -3,6 +3,7 @@
 import logging
 import os
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from deepspeech.errors import InputError
@@ -33,13 +34,20 @@ def expand(files: list[Path]) -> tuple[list[Path], list[Path], bool]:
     return paths, names, bool(errors)
 
 
-def output_paths(paths: list[Path], names: list[Path], folder: Path, suffix: str, overwrite: bool) -> dict[int, Path]:
+def output_paths(
+    paths: list[Path],
+    names: list[Path],
+    folder: Path,
+    suffix: str | None,
+    overwrite: bool,
+    also_read: Sequence[Path] = (),
+) -> dict[int, Path]:
     """Where each recording's result goes, by its index. Those whose place is taken are named and left out."""
     if folder.is_file():
         raise InputError(f"{folder}: this is a file; --output-dir takes a folder")
-    outputs, inputs = {}, set(map(os.path.realpath, paths))
+    outputs, inputs = {}, set(map(os.path.realpath, [*paths, *also_read]))
     for i, name in enumerate(_distinct(names)):
-        output = folder / f"{name}.{suffix}"
+        output = folder / f"{name}.{suffix or paths[i].suffix[1:]}"
         if os.path.realpath(output) in inputs:
             log.warning("%s: skipped, since %s is an input, which is never replaced", paths[i], output)
         elif os.path.lexists(output) and not overwrite:

@@ -28,6 +28,9 @@ def serve(
     max_hours: Annotated[float, Option(min=1e-4, help="The longest upload, decoded.")] = 12,
     max_queue: Annotated[int, Option(min=1, help="Uploads arriving, waiting or being transcribed.")] = 64,
     max_streams: Annotated[int, Option(min=1, help="Live streams at once.")] = 64,
+    sample_rate: Annotated[
+        float, Option(min=1000, max=768_000, envvar="VOSK_SAMPLE_RATE", help="Of a stream that sends no config.")
+    ] = 8000,
 ) -> None:
     """Serve OpenAI's transcription API, Vosk's WebSocket and a web page. DEEPSPEECH_API_KEY sets a key."""
     require_extra("serve", "the server", "fastapi", "uvicorn", "python_multipart", "websockets", "prometheus_client")
@@ -37,4 +40,5 @@ def serve(
         raise InputError(f"{KEY} must be ASCII, not empty, and with no space at its ends; unset it to ask for no key")
     allowed = Allowed(allow_origin or (), allow_host or ())
     limits = Limits(max_upload_mb, max_hours, max_queue, max_streams)
-    run(Service(open_recognizer(), limits, key), host, port, allowed)
+    default, *others = (model() for model in open_recognizer.each())
+    run(Service(default, limits, key, others, sample_rate), host, port, allowed)

@@ -25,7 +25,7 @@ def stream(
 ) -> None:
     """Transcribe live audio from standard input: WAV, or raw 16-bit little-endian mono samples."""
     from deepspeech.audio.live import read_live
-    from deepspeech.recognize.formats import segment_fields
+    from deepspeech.transcript import segment_fields
 
     if standard_input().isatty():
         raise InputError("pipe audio in, as in: arecord -q -f S16_LE -r 16000 | deepspeech stream")

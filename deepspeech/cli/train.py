@@ -2,19 +2,18 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from deepspeech.errors import require_extra
+from deepspeech.errors import require_training
 
 if TYPE_CHECKING:
-    from deepspeech.train.config import Config
+    from deepspeech.training.config import Config
 
-MODULES = ("torch", "hydra", "onnx", "onnxscript", "tensorboard", "filelock", "soundfile")
 KILLED = 128  # shells add the signal's number to this
 
 
 def train(context: typer.Context) -> None:
     """Train a model, or resume a run."""
-    require_extra("train", "training", *MODULES)
-    from deepspeech.train import launch, run
+    require_training("training")
+    from deepspeech.training import launch, run
 
     def job(config: "Config") -> None:
         if signal := run.train(config):
@@ -25,7 +24,7 @@ def train(context: typer.Context) -> None:
 
 def augment(context: typer.Context) -> None:
     """Write augmented clips to listen to. Takes the settings of train."""
-    require_extra("train", "augmentation", *MODULES)
-    from deepspeech.train import launch, samples
+    require_training("augmentation")
+    from deepspeech.training import launch, samples
 
     launch.launch(context.args, samples.write_samples, "deepspeech augment")

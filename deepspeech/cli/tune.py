@@ -9,7 +9,7 @@ from deepspeech.cli.options import Data, OpenRecognizer, require_suffix, with_re
 from deepspeech.errors import InputError, require_extra
 
 if TYPE_CHECKING:
-    from deepspeech.evaluate.tune import Surface
+    from deepspeech.evaluation.tune import Surface
 
 log = logging.getLogger(__name__)
 
@@ -22,10 +22,9 @@ def tune(
     plot: Annotated[Path | None, Option(help="A PNG of the surface. [default: tuning.png in the folder]")] = None,
 ) -> None:
     """Find the best alpha and beta, and store them with the language model unless the model does better as it is."""
-    from deepspeech.acoustic.ensemble import Ensemble
     from deepspeech.data import read_data
-    from deepspeech.evaluate import tune as tuning
-    from deepspeech.evaluate.evaluation import evaluate
+    from deepspeech.evaluation import tune as tuning
+    from deepspeech.evaluation.run import evaluate
     from deepspeech.files import check_unused, new_folder
     from deepspeech.folder import ModelFolder, write_settings
     from deepspeech.folder.tagger import copy_tagger
@@ -35,8 +34,6 @@ def tune(
     if plot:
         require_extra("plot", "--plot", "matplotlib")
     recognizer = open_recognizer()
-    if isinstance(recognizer.backend, Ensemble):
-        raise InputError("tune stores its result in one model; name only one")
     source, lm = recognizer.folder, recognizer.lm_path
     if lm is None:
         raise InputError("there is no language model to weigh; name one with --lm")
@@ -81,7 +78,7 @@ def _is_packaged(folder: Path) -> bool:
 
 
 def _plot(surface: "Surface", path: Path) -> None:
-    from deepspeech.evaluate.tune import plot_surface
+    from deepspeech.evaluation.tune import plot_surface
 
     try:
         require_extra("plot", "the plot", "matplotlib")

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from deepspeech.files import replacing
 from deepspeech.recognize import Segment, Transcript
 from deepspeech.recognize.formats import as_txt
 from deepspeech.text import FORMULA_STARTS
@@ -25,22 +24,11 @@ class Writer:
 
 
 @dataclass
-class ToFile(Writer):
-    path: Path
-    write: Callable[[Transcript], str]
-    overwrite: bool
+class Whole(Writer):
+    write: Callable[[Transcript], None]
 
     def finish(self, transcript: Transcript) -> None:
-        with replacing(self.path, self.overwrite) as file:
-            file.write(self.write(transcript).encode())
-
-
-@dataclass
-class Document(Writer):
-    write: Callable[[Transcript], str]
-
-    def finish(self, transcript: Transcript) -> None:
-        print(self.write(transcript), end="", flush=True)
+        self.write(transcript)
 
 
 class Lines(Writer):

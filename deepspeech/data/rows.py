@@ -68,7 +68,7 @@ class RowMaker:
         speaker, stated = self._speakers.setdefault(speaker, speaker), None
         if offset is None and audio[-4:].lower() == ".mp3":
             with suppress(ValueError):
-                stated = _seconds(fields.get("duration"))
+                stated = as_seconds(fields.get("duration"))
         return Utterance(
             audio, str(text), self.source, line, speaker, offset, duration, problem, labelled_by, None, stated
         )
@@ -112,21 +112,21 @@ def _span(fields: dict[str, Any]) -> tuple[float | None, float | None]:
     """The offset and duration. One time of two is an error, where a column or key is there for the other."""
     if "offset" not in fields and "end" not in fields:
         return None, None
-    offset, end = _seconds(fields.get("offset")), _seconds(fields.get("end"))
+    offset, end = as_seconds(fields.get("offset")), as_seconds(fields.get("end"))
     has_duration = fields.get("offset") is not None and _cell(fields.get("duration"))
     if offset is None and "offset" in fields and (end is not None or has_duration):
         raise ValueError("the row's start is blank; give 0 for the recording's start")
     if end is not None:
-        return offset or 0.0, _seconds(end - (offset or 0.0))
+        return offset or 0.0, as_seconds(end - (offset or 0.0))
     if offset is None:
         return None, None
-    duration = _seconds(fields.get("duration"))
+    duration = as_seconds(fields.get("duration"))
     if duration is None and ("end" in fields or fields.get("duration") is not None):  # NeMo's null is "to the end"
         raise ValueError(f"the row has a start, but its {'end' if 'end' in fields else 'duration'} is blank")
     return offset, duration
 
 
-def _seconds(value: Any) -> float | None:
+def as_seconds(value: Any) -> float | None:
     """From a number, with a point or a comma, or from h:mm:ss."""
     if value is None or not str(value).strip():
         return None

@@ -3,10 +3,12 @@
 import html
 import re
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from deepspeech.data import textgrid
+from deepspeech.data.annotations import textgrid
 from deepspeech.errors import InputError, first_line
 from deepspeech.text.markup import without_speaker_labels
 
@@ -17,12 +19,15 @@ TIME = r"[0-9]{1,2}(?::[0-9]{2}){1,2}(?:[.,][0-9]{1,3})?"
 TIME_LINE = re.compile(rf"^{TIME}(?:,{TIME})? *\n(?=.)", re.MULTILINE)  # SubViewer, and copied transcripts
 SUBSTATION_CUE = re.compile(rf"^Dialogue: *[^,\n]*,{TIME},", re.MULTILINE)
 CUE_TIMES = re.compile(r"^(?:\d+ *\n)? *([\d:.,]+) *--> *([\d:.,]+).*", re.MULTILINE)  # SubRip and WebVTT
+TTML = re.compile(r"http://www.w3.org/(?:ns/ttml|2006/\d\d/ttaf1)")
+TTML_DURATION = re.compile(r'begin="([^"]*)"([^<>]*)\bdur="([^"]*)"')
 TTML_RATE = re.compile(r'(tick|frame)Rate="([1-9]\d{0,11})"')
 TTML_COUNT = re.compile(r'\b(begin|end|dur)="(?:(\d{1,4}):(\d\d):(\d\d):)?(\d{1,18}(?:\.\d+)?)([tf])?"')
 STRUCTURED = re.compile(r'\s*(<\?xml|(\[\s*)?\{\s*"[^"\n]*"\s*:)')
 # In subtitles, parentheses that open a line describe a sound, and a note may run over two lines.
 NOTE = re.compile(r"^[- ]*[(（][^()（）]*[)）]|\[[^\[\]]*\]", re.MULTILINE)
 WORD_TIME = re.compile(r"<[\d:.]{9,}>")
+ORIGINAL = "original"  # where a SubRip or WebVTT file's own text is kept, since pysubs2 drops much of its markup
 ROLLING_LINES = 4  # the most that captions show at once
 
 
@@ -30,6 +35,7 @@ class Script(NamedTuple):
     lines: list[str]  # what is said
     subtitles: "SSAFile | None" = None
     cues: tuple[int, ...] = ()  # of each line
+    given: Sequence[str] = ()  # a plain text's lines, with their speaker labels
 
     @property
     def text(self) -> str:
@@ -52,7 +58,7 @@ def read_script(text: str) -> Script:
         shown = [NOTE.sub(" ", cue).split("\n") for cue in TIME_LINE.split(text)[1:]]
         lines = _unrolled([[line.split() for line in cue if line.strip()] for cue in shown], text)
     else:
-        lines = text.split("\n")
+        return Script(without_speaker_labels(lines := text.split("\n")), given=lines)
     return Script("\n".join(without_speaker_labels(lines)).split("\n"))
 
 
@@ -61,10 +67,11 @@ def spoken_text(text: str) -> str:
 
 
 def _subtitles(text: str) -> "SSAFile | None":
+    original = text
     if SUBSTATION_CUE.search(text):
         kind = "ssa" if "[V4 Styles]" in text else "ass"
-    elif "/ttml" in text and text.lstrip().startswith("<"):
-        kind, text = "ttml", _in_seconds(text)
+    elif TTML.search(text) and text.lstrip().startswith("<"):
+        kind, text = "ttml", _in_seconds(TTML.sub("http://www.w3.org/ns/ttml", text))
     elif CUE_TIMES.search(text):
         kind, text = "srt", _as_subrip(text)
     else:
@@ -78,7 +85,10 @@ def _subtitles(text: str) -> "SSAFile | None":
         raise InputError(f"the subtitles are damaged ({first_line(error)})") from error
     for event in subtitles if kind == "srt" else ():
         event.text = html.unescape(event.text).replace("\n", " ")
-    subtitles.sort()
+    if kind == "srt" and all(a.start <= b.start for a, b in pairwise(subtitles)):
+        subtitles.info[ORIGINAL] = original
+    else:
+        subtitles.sort()
     return subtitles
 
 
@@ -91,14 +101,22 @@ def _as_subrip(text: str) -> str:
 
 
 def _in_seconds(ttml: str) -> str:
-    """pysubs2 reads no times in ticks or frames."""
+    """pysubs2 reads no times in ticks or frames, and no durations."""
+    from pysubs2.formats.ttml import TTMLFormat
+
     rates = {"t": 1, "f": 30} | {unit[0]: int(rate) for unit, rate in TTML_RATE.findall(ttml)}
 
     def seconds(time: re.Match[str]) -> str:
         whole = sum(int(part or 0) * size for part, size in zip(time.group(2, 3, 4), (3600, 60, 1), strict=True))
         return f'{time[1]}="{whole + float(time[5]) / rates[time[6] or "f"]:.3f}s"'
 
-    return TTML_COUNT.sub(seconds, ttml)
+    def with_end(times: re.Match[str]) -> str:
+        end = sum(map(TTMLFormat.timestamp_to_ms, times.group(1, 3)))
+        return f'begin="{times[1]}"{times[2]}' + f'end="{end}ms"' * (" end=" not in times[2])
+
+    with suppress(NotImplementedError):  # pysubs2 will say so
+        return TTML_DURATION.sub(with_end, TTML_COUNT.sub(seconds, ttml))
+    return ttml
 
 
 def _stamp(time: str) -> str:

@@ -19,6 +19,16 @@ TITLE_ROWS = 20
 AUDIO_NAME = re.compile(rf"({'|'.join(map(re.escape, SUFFIXES))})\b", re.IGNORECASE)
 
 
+NO_HEADER = (
+    "found no header row with a column called path (or audio, file, wav_filename) and one called "
+    "text (or transcript, sentence)"
+)
+
+
+class NoHeader(InputError):
+    """The table may be of another kind."""
+
+
 class Layout(NamedTuple):
     delimiter: str
     skip: int  # lines before the first row
@@ -65,10 +75,7 @@ def _find_layout(path: Path) -> Layout:
             kind = "text_path" if cells[other].strip().lower().endswith(".txt") else "text"
             first = next(n for n, line in enumerate(lines) if AUDIO_NAME.search(line))
             return Layout(delimiter, first, {"audio": paths[0], kind: other}, len(cells), [])
-    raise InputError(
-        f"{path}: found no header row with a column called path (or audio, file, wav_filename) and one called "
-        "text (or transcript, sentence)"
-    )
+    raise NoHeader(f"{path}: {NO_HEADER}")
 
 
 def _utterances(path: Path, layout: Layout, quoting: int) -> Iterator[Utterance]:

@@ -62,7 +62,7 @@ class BeamDecoder:
     ) -> None:
         self.labels, self.alphabet = list(labels), Alphabet.of(labels)
         self.lm = lm if lm is None or isinstance(lm, LanguageModel) else load(lm)
-        self.nbest, self._boost = nbest, hotword_boost
+        self.beam, self.nbest, self._boost = beam, nbest, hotword_boost
         self.hotwords = as_phrases(hotwords)
         self._pruning = (beam, max_labels, beam_threshold, label_threshold)
         if not 0 <= slack <= 1:

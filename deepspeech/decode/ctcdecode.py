@@ -53,15 +53,15 @@ class _Decoder:
         self.reset_params(alpha, beta)
 
     def character_based(self) -> bool | None:
-        return self._decoder.lm and is_character_level(self._decoder.lm, self._decoder.alphabet)
+        return is_character_level(lm, self._decoder.alphabet) if (lm := self._decoder.lm) else None
 
     def max_order(self) -> int | None:
-        return self._decoder.lm and self._decoder.lm.order
+        return self._decoder.lm.order if self._decoder.lm else None
 
     def dict_size(self) -> int | None:
         """How many of the language model's words the labels can spell."""
         if (lm := self._decoder.lm) is None or self.character_based():
-            return lm and 0
+            return 0 if lm else None
         return sum(map(self._decoder.alphabet.characters.issuperset, lm.words[len(SPECIAL_WORDS) :]))
 
     def reset_params(self, alpha: float, beta: float) -> None:

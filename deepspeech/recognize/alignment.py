@@ -13,7 +13,7 @@ from anyascii import anyascii
 from deepspeech.data.subtitles import Script, read_script
 from deepspeech.decode import align_partly
 from deepspeech.errors import InputError
-from deepspeech.files import PathLike, read_lines
+from deepspeech.files import PathLike, read_text
 from deepspeech.folder import Settings
 from deepspeech.recognize.as_given import Token, retimed
 from deepspeech.recognize.emissions import Emissions
@@ -29,7 +29,7 @@ def known_text(text: PathLike) -> Script:
     A string is never opened, since it may come from someone who should not read this computer's files.
     """
     if isinstance(text, os.PathLike):
-        return read_script("".join(read_lines(Path(text))))
+        return read_script(read_text(Path(text)))
     if not isinstance(text, str):
         raise InputError(f"the text must be a string or a Path, not {type(text).__name__}")
     if TEXT_FILE.fullmatch(text) or (re.search(r"[./\\]", text) and os.path.isfile(text)):  # noqa: PTH113

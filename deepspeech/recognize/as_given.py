@@ -1,5 +1,6 @@
 """Putting a known text's own spelling, and its own cues, on the aligned words of its normalized form."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from itertools import groupby
@@ -10,13 +11,13 @@ from rapidfuzz.distance import Levenshtein
 
 from deepspeech.data.subtitles import Script
 from deepspeech.text.alphabet import CHARACTER, Alphabet
-from deepspeech.text.markup import without_markup
 from deepspeech.transcript import Word
 from deepspeech.transcript.cues import Cue, Layout, timed
 
 if TYPE_CHECKING:
     from pysubs2 import SSAFile
 
+LEAST_ROOM = 200  # milliseconds
 OPENING = '"“„«‹‘([¿¡「『（$€£#'  # standing alone, these belong to the next word
 
 
@@ -29,12 +30,17 @@ class Token(NamedTuple):
 
 
 def tokens_of(script: Script, alphabet: Alphabet, normalize: Callable[[str], str]) -> list[Token]:
-    lines = without_markup(script.text).split("\n")
-    return [
-        token._replace(line=number)
-        for number, (line, whole) in enumerate(zip(lines, script.lines, strict=True))
-        for token in _line_tokens(line, alphabet.split(normalize(whole)), alphabet, normalize)
-    ]
+    """Every character of a plain text is in one. What is not spoken joins a word beside it."""
+    tokens, ahead = list[Token](), ""
+    for number, (line, said) in enumerate(zip(script.given or script.lines, script.lines, strict=True)):
+        if own := list(_line_tokens(line, alphabet.split(normalize(said)), alphabet, normalize)):
+            own[0], ahead = own[0]._replace(text=ahead + own[0].text), ""
+            tokens += (token._replace(line=number) for token in own)
+        elif line.strip():
+            ahead += " ".join(line.split()) + " "
+    if tokens and ahead:
+        tokens[-1] = tokens[-1]._replace(text=f"{tokens[-1].text} {ahead.strip()}")
+    return tokens
 
 
 def _line_tokens(line: str, spoken: list[str], alphabet: Alphabet, normalize: Callable[[str], str]) -> Iterator[Token]:
@@ -81,9 +87,18 @@ def retimed(script: Script, tokens: Sequence[Token], words: Sequence[Word | None
     before = np.array([subtitles[number].start for number in shown] or [0])
     moves = np.array([1000 * cue.start for cue in shown.values()] or [0]) - before
     shifts = np.interp([event.start for event in subtitles], before, moves).round().astype(int).tolist()
-    for number, (event, shift) in enumerate(zip(subtitles, shifts, strict=True)):
-        if cue := shown.get(number):
-            event.start, event.end = round(1000 * cue.start), round(1000 * cue.end)
-        else:
-            event.shift(ms=max(shift, -event.start))
+    numbers, old = list(shown), [(event.start, event.end) for event in subtitles]
+    for number, cue in shown.items():
+        subtitles[number].start, subtitles[number].end = round(1000 * cue.start), round(1000 * cue.end)
+    for number in sorted(set(range(len(subtitles))) - shown.keys()):
+        (event := subtitles[number]).shift(ms=max(shifts[number], -event.start))
+        at = bisect(numbers, number)  # it keeps clear of neighbours that it was clear of, if there is room
+        first = max([0, *(subtitles[i].end for i in numbers[at - 1 : at] if old[i][1] <= old[number][0])])
+        last = min(
+            [event.end + first, *(subtitles[i].start for i in numbers[at : at + 1] if old[i][0] >= old[number][1])]
+        )
+        if last - first >= LEAST_ROOM:
+            length = min(event.end - event.start, last - first)
+            event.start = min(max(event.start, first), last - length)
+            event.end = event.start + length
     return subtitles

@@ -15,7 +15,6 @@ from typing import Any
 
 from deepspeech.data.shards.members import stamp_of
 from deepspeech.errors import InputError, first_line, require_extra
-from deepspeech.recognize.formats import as_json, from_json
 from deepspeech.recognize.journal import Journal
 from deepspeech.recognize.pipeline import Recording
 from deepspeech.recognize.recognizer import Recognizer
@@ -73,7 +72,7 @@ class Cluster:
                 text, is_read = (done[number], True) if number in done else next(outcomes)
                 if self._journal and is_read and number not in done:
                     self._journal.add(number, text)
-                yield from_json(text) if is_read else InputError(text)
+                yield Transcript.from_json(text) if is_read else InputError(text)
 
     def finish(self) -> None:
         """The job's output is whole."""
@@ -150,7 +149,7 @@ def _work(options: str, release: str, recordings: Any, task: _Opaque) -> tuple[l
     handler.addFilter(lambda record: record.thread == thread and warnings.append(record.getMessage()))  # type: ignore
     logging.getLogger("deepspeech").addHandler(handler)
     try:
-        results = list(recognizer.transcribe_many(recordings(task.items)))
+        results = list(recognizer.transcribe_recordings(recordings(task.items)))
     finally:
         logging.getLogger("deepspeech").removeHandler(handler)
-    return [(as_json(x), True) if isinstance(x, Transcript) else (str(x), False) for x in results], warnings
+    return [(x.to_json(), True) if isinstance(x, Transcript) else (str(x), False) for x in results], warnings

@@ -1,5 +1,6 @@
 """Moving recordings through the network: audio is read on the caller's thread while others compute."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -23,10 +24,16 @@ class Recording(NamedTuple):
     tracks: Iterable[Iterable[np.ndarray]]  # blocks of the mix, or of each channel
     reader: Reader | None = None
     apart: bool = False
+    start: float = 0.0  # seconds
+    end: float = math.inf
 
     @staticmethod
-    def of(reader: Reader, apart: bool = False) -> "Recording":
-        return Recording(reader.tracks(apart), reader, apart)
+    def of(reader: Reader, apart: bool = False, start: float | None = None, end: float | None = None) -> "Recording":
+        """Only the part from `start` to `end` is recognized, with the recording's own times."""
+        start, end = start or 0.0, math.inf if end is None else end
+        if not 0 <= start < end:
+            raise InputError(f"the start must be 0 or more and before the end, not {start:g} to {end:g} s")
+        return Recording(reader.tracks(apart), reader, apart, start, end)
 
 
 class Step[Result](NamedTuple):
@@ -42,7 +49,8 @@ class Step[Result](NamedTuple):
         if not reader or not reader.stated_seconds:
             return 0.0
         tracks = reader.channels if self.recording.apart else 1
-        return (self.track + min(self.position / reader.stated_seconds, 1)) / tracks
+        start, end = self.recording.start, min(self.recording.end, reader.stated_seconds)
+        return (self.track + min(max(self.position - start, 0) / max(end - start, 1e-3), 1)) / tracks
 
 
 class _Job(NamedTuple):
@@ -87,7 +95,7 @@ def _jobs(recordings: Iterable[Recording], longest: float) -> Iterator[_Job | In
             recording.reader.rivals = rivals
         try:
             for track, blocks in enumerate(recording.tracks):
-                for piece in _pieces_between_gaps(blocks, longest):
+                for piece in _pieces_between_gaps(_within(recording, blocks, rivals), longest, recording.start):
                     yield _Job(recording, track, piece, rivals=tuple(rivals.versions(piece.start, piece.samples)))
                     end = end._replace(piece=end.piece._replace(start=piece.start + len(piece.samples)))
             yield end
@@ -95,9 +103,25 @@ def _jobs(recordings: Iterable[Recording], longest: float) -> Iterator[_Job | In
             yield error
 
 
-def _pieces_between_gaps(blocks: Iterable[np.ndarray], longest: float) -> Iterator[Piece]:
-    """A long gap in a file costs nothing: it only moves what follows."""
-    position = 0  # samples
+def _within(recording: Recording, blocks: Iterable[np.ndarray], rivals: Rivals) -> Iterator[np.ndarray]:
+    start, end, position = round(recording.start * SAMPLE_RATE), recording.end * SAMPLE_RATE, 0
+    for block in blocks:
+        first, stop = max(start - position, 0), int(min(max(end - position, 0), len(block)))
+        position += len(block)
+        if first < stop:
+            yield block if stop - first == len(block) else block[first:stop]
+        elif position <= start:
+            rivals.versions(position, block[:0])  # which forgets what was skipped
+        if position >= end and not recording.apart:  # channels come apart only once the first has been read
+            return
+    if start >= position and start:
+        name = recording.reader.name if recording.reader else "the audio"
+        raise InputError(f"{name}: it ends at {position / SAMPLE_RATE:.1f} s, before the start that was asked for")
+
+
+def _pieces_between_gaps(blocks: Iterable[np.ndarray], longest: float, seconds: float) -> Iterator[Piece]:
+    """The blocks begin at `seconds`. A long gap in a file costs nothing: it only moves what follows."""
+    position = round(seconds * SAMPLE_RATE)
 
     def counted(run: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         nonlocal position

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from copy import copy
 from dataclasses import replace
 from functools import cache, partial
+from operator import length_hint
 from pathlib import Path
-from typing import Any, NamedTuple
+from threading import Event
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
+from anyascii import anyascii
 
 from deepspeech.acoustic.ensemble import Ensemble
 from deepspeech.acoustic.opening import open_model
@@ -17,14 +21,15 @@ from deepspeech.data.subtitles import Script
 from deepspeech.decode import BeamDecoder, Hypothesis, WordSpan
 from deepspeech.decode.hotwords import as_phrases
 from deepspeech.decode.phrases import OTHER_SPEECH, PhraseDecoder
-from deepspeech.errors import InputError, require_extra
+from deepspeech.errors import Cancelled, InputError, require_extra
 from deepspeech.files import PathLike
-from deepspeech.folder import BUNDLED, lm_file
+from deepspeech.folder import BUNDLED, BUNDLED_LM, lm_file
 from deepspeech.parallel import available_cores
 from deepspeech.recognize.alignment import align_tokens, known_text
 from deepspeech.recognize.as_given import Token, tokens_of
 from deepspeech.recognize.emissions import Emissions
 from deepspeech.recognize.pipeline import Recording, Step, run_pipeline
+from deepspeech.recognize.recordings import from_files
 from deepspeech.recognize.stream import Pass, Stream
 from deepspeech.recognize.writing import tagger_for, writing_stages
 from deepspeech.text import ENGLISH, normalize
@@ -33,6 +38,19 @@ from deepspeech.transcript.stages import Stage, Staging, begin_all
 
 OWN_LM, NO_LM = "model", "none"
 RESCORED = 20  # hypotheses
+
+
+Progress = Callable[[float], object] | None  # takes the share that is done
+
+
+class Watching(TypedDict, total=False):
+    progress: Progress
+    cancel: Event | None  # once it is set, the call raises `Cancelled`
+
+
+class Options(Watching, total=False):
+    start: float | None  # seconds
+    end: float | None
 
 
 class Update(NamedTuple):
@@ -110,6 +128,7 @@ class Recognizer:
             from deepspeech.transcript.rescoring import Rescorer
 
             self.stages.append(Rescorer(Path(rescore), self.decoder, dynamic))
+        self._further = {"jitter": jitter, "rescore": rescore and str(rescore), "dynamic": dynamic}
         self.threads = threads or available_cores()
 
     def normalize(self, text: str) -> str:
@@ -117,6 +136,22 @@ class Recognizer:
         if self.alphabet.case_matters and self.alphabet.characters.issuperset(written := " ".join(text.split())):
             return written
         return normalize(text, self.settings.language, self.settings.symbols)
+
+    def spellable(self, phrase: str) -> str | None:
+        """The phrase, or else its transliteration, if the model can write that."""
+        letters = {*self.alphabet.characters, *map(str.lower, self.alphabet.characters), " "}
+        forms = (phrase, anyascii(phrase))
+        return next((x for x in forms if (words := self.normalize(x)) and letters.issuperset(words)), None)
+
+    @property
+    def search_settings(self) -> dict[str, Any]:
+        """What decides a result, beside the model."""
+        if self._phrases:
+            return {"phrases": len(self._phrases.phrases)}
+        decoder, lm = self.decoder, BUNDLED if _is_same_file(self.lm_path, BUNDLED_LM) else self.lm_path
+        settings = {"lm": str(lm or NO_LM), **({"alpha": decoder.alpha, "beta": decoder.beta} if lm else {})}
+        further = {"hotwords": len(decoder.hotwords), **self._further}
+        return settings | {"beam": decoder.beam} | {name: value for name, value in further.items() if value}
 
     def _spoken(self, hotwords: Iterable[str]) -> list[str]:
         return [self.normalize(phrase) or phrase for phrase in as_phrases(hotwords)]
@@ -151,24 +186,48 @@ class Recognizer:
         return [*self.stages, *writing_stages(self._tagger, self._names)]
 
     def transcribe(
-        self, source: Source, sample_rate: int | None = None, split_channels: bool = False, track: int | None = None
+        self,
+        source: Source,
+        sample_rate: int | None = None,
+        split_channels: bool = False,
+        track: int | None = None,
+        **options: Unpack[Options],
     ) -> Transcript:
-        """Transcribe a path, a binary file, or an array of samples at `sample_rate` (16,000 Hz by default)."""
-        return _whole(*self.transcribe_many([Recording.of(Reader(source, sample_rate, track=track), split_channels)]))
+        """Transcribe a path, a binary file, its bytes, or samples at `sample_rate` (16,000 Hz by default)."""
+        return _whole(*self.transcribe_many([source], sample_rate, split_channels, track, **options))
 
-    def segments(self, source: Source, sample_rate: int | None = None) -> Iterator[Segment]:
+    def segments(self, source: Source, *arguments: Any, **options: Any) -> Iterator[Segment]:
         """`transcribe`, giving each segment as soon as it is recognized."""
-        for update in self.follow([Recording.of(Reader(source, sample_rate))]):
+        for update in self._updates([source], *arguments, **options):
             if segment := _whole(update).segment:
                 yield segment
 
-    def transcribe_many(self, sources: Iterable[Source | Recording]) -> Iterator[Transcript | InputError]:
-        """Transcribe in order, on all cores. A source that cannot be read gives its error and stops no other."""
-        if isinstance(sources, str):
+    def transcribe_many(
+        self, sources: Iterable[Source], *arguments: Any, **options: Any
+    ) -> Iterator[Transcript | InputError]:
+        """`transcribe` in order, on all cores. A source that cannot be read gives its error and stops no other."""
+        if isinstance(sources, str | bytes):
             raise InputError("transcribe_many takes a list of sources; for one, call transcribe")
-        for update in self.follow(x if isinstance(x, Recording) else Recording.of(Reader(x)) for x in sources):
-            if outcome := update if isinstance(update, InputError) else update.transcript:
-                yield outcome
+        return _transcripts(self._updates(sources, *arguments, **options))
+
+    def transcribe_recordings(self, recordings: Iterable[Recording]) -> Iterator[Transcript | InputError]:
+        return _transcripts(self.follow(recordings))
+
+    def _updates(
+        self,
+        sources: Iterable[Source],
+        *arguments: Any,
+        progress: Progress = None,
+        cancel: Event | None = None,
+        **options: Any,
+    ) -> Iterator[Update | InputError]:
+        count, done = max(length_hint(sources), 1), 0
+        with closing(self.follow(from_files(sources, *arguments, **options))) as updates:
+            for update in updates:
+                share = 1.0 if isinstance(update, InputError) else update.share
+                _report(min((done + share) / count, 1.0), progress, cancel)
+                done += isinstance(update, InputError) or update.transcript is not None
+                yield update
 
     def follow(self, recordings: Iterable[Recording]) -> Generator[Update | InputError]:
         """Each recording's progress. Its last item has its transcript, or is its error."""
@@ -187,8 +246,10 @@ class Recognizer:
                 yield Update(segment, step.share, None)
 
     def _transcript(self, segments: Sequence[Segment], last: Step[Segment]) -> Transcript:
-        lost = tuple(last.recording.reader.lost if last.recording.reader else ())
-        return replace(Transcript.of(segments, self.alphabet, last.position), lost=lost, model=self.name)
+        transcript, reader = Transcript.of(segments, self.alphabet, last.position), last.recording.reader
+        return replace(
+            transcript, lost=tuple(reader.lost if reader else ()), model=self.name, file=reader.path if reader else None
+        )
 
     def acoustic(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The network's [frames, labels] log-probabilities for one 16 kHz clip, and each frame's start in seconds."""
@@ -223,34 +284,48 @@ class Recognizer:
         self._drafter()
         (self._phrases or self.decoder).decode(np.zeros((1, len(self.alphabet))))
 
-    def align(self, source: Source, text: PathLike, sample_rate: int | None = None) -> Transcript:
+    def align(
+        self, source: Source, text: PathLike, sample_rate: int | None = None, **watching: Unpack[Watching]
+    ) -> Transcript:
         """Find where each word of a known text is spoken. `text` is the words, or a `Path` to a file of them.
 
         Words outside the alphabet go by their transliteration. The result's `untranscribed` has the speech
         that the text lacks, and its `unspoken` the text that the audio lacks.
         """
-        return self.align_script(source, known_text(text), sample_rate)
+        return self.align_script(source, known_text(text), sample_rate, **watching)
 
-    def align_script(self, source: Source, script: Script, sample_rate: int | None = None) -> Transcript:
+    def align_script(
+        self, source: Source, script: Script, sample_rate: int | None = None, **watching: Unpack[Watching]
+    ) -> Transcript:
         """`align`, for a text that has been read."""
         if self.spoken:
-            return self.align_normalized(source, self.normalize(script.text), sample_rate)
-        return self._align(source, sample_rate, tokens_of(script, self.alphabet, cache(self.normalize)), script)
+            return self.align_normalized(source, self.normalize(script.text), sample_rate, **watching)
+        return self._align(
+            source, sample_rate, tokens_of(script, self.alphabet, cache(self.normalize)), script, watching
+        )
 
-    def align_normalized(self, source: Source, text: str, sample_rate: int | None = None) -> Transcript:
+    def align_normalized(
+        self, source: Source, text: str, sample_rate: int | None = None, **watching: Unpack[Watching]
+    ) -> Transcript:
         """`align`, for text that its own language's rules have normalized, which may not be the model's."""
-        return self._align(source, sample_rate, [Token(x, [x]) for x in self.alphabet.split(text)], Script([text]))
+        return self._align(
+            source, sample_rate, [Token(x, [x]) for x in self.alphabet.split(text)], Script([text]), watching
+        )
 
-    def _align(self, source: Source, sample_rate: int | None, tokens: Sequence[Token], script: Script) -> Transcript:
-        pieces, duration = _whole(*self.scan([Recording.of(Reader(source, sample_rate))], lambda emissions: emissions))
-        return replace(align_tokens(pieces, tokens, self.settings, duration, script), model=self.name)
+    def _align(
+        self, source: Source, sample_rate: int | None, tokens: Sequence[Token], script: Script, watching: Watching
+    ) -> Transcript:
+        reader = Reader(source, sample_rate)
+        pieces, duration = _whole(*self.scan([Recording.of(reader)], lambda emissions: emissions, **watching))
+        return replace(align_tokens(pieces, tokens, self.settings, duration, script), model=self.name, file=reader.path)
 
     def scan[Result](
-        self, recordings: Iterable[Recording], finish: Callable[[Emissions], Result]
+        self, recordings: Iterable[Recording], finish: Callable[[Emissions], Result], **watching: Unpack[Watching]
     ) -> Iterator[tuple[list[Result], float] | InputError]:
         """For each recording, what `finish` makes of each of its pieces, and its duration; or why it is unreadable."""
         results: list[Result] = []
         for step in run_pipeline(self.backend, recordings, finish, self.threads):
+            _report(1.0 if isinstance(step, InputError) or step.is_last else step.share, **watching)
             if isinstance(step, InputError) or step.is_last:
                 yield step if isinstance(step, InputError) else (results, step.position)
                 results = []
@@ -283,6 +358,17 @@ class Recognizer:
             distinct.setdefault(alternative.segment.text, alternative)
         alternatives = tuple(distinct.values())
         return replace(alternatives[0].segment, alternatives=alternatives)
+
+
+def _transcripts(updates: Iterable[Update | InputError]) -> Iterator[Transcript | InputError]:
+    return filter(None, (x if isinstance(x, InputError) else x.transcript for x in updates))
+
+
+def _report(share: float, progress: Progress = None, cancel: Event | None = None) -> None:
+    if progress:
+        progress(share)
+    if cancel and cancel.is_set():
+        raise Cancelled
 
 
 @cache

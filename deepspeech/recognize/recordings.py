@@ -13,8 +13,15 @@ from deepspeech.recognize.pipeline import Recording
 Distortion = Callable[[np.ndarray, int], np.ndarray]  # (samples, the utterance's index) -> samples
 
 
-def from_files(sources: Iterable[Source], track: int | None = None, apart: bool = False) -> Iterator[Recording]:
-    return (Recording.of(Reader(source, track=track), apart) for source in sources)
+def from_files(
+    sources: Iterable[Source],
+    sample_rate: int | None = None,
+    split_channels: bool = False,
+    track: int | None = None,
+    start: float | None = None,
+    end: float | None = None,
+) -> Iterator[Recording]:
+    return (Recording.of(Reader(source, sample_rate, track=track), split_channels, start, end) for source in sources)
 
 
 def from_rows(rows: Iterable[tuple[int, Utterance]], distort: Distortion | None = None) -> Iterator[Recording]:

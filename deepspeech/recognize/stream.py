@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deepspeech.acoustic import Acoustic
-from deepspeech.audio.samples import SAMPLE_RATE, array_blocks, check_rate, mono, resampler
+from deepspeech.audio.samples import SAMPLE_RATE, array_blocks, as_array, check_rate, mono, resampler
 from deepspeech.errors import InputError
 from deepspeech.recognize.emissions import Emissions
 from deepspeech.recognize.segmenter import SHORTEST, TICK, Piece, sounding, without_padding
@@ -59,7 +59,7 @@ class Stream:
         if isinstance(audio, bytes | bytearray | memoryview):
             data = self._odd_byte + bytes(audio)
             audio, self._odd_byte = np.frombuffer(data, "<i2", len(data) // 2), data[len(data) // 2 * 2 :]
-        if not isinstance(audio, np.ndarray):
+        if not isinstance(audio := as_array(audio), np.ndarray):
             raise InputError(f"live audio must be bytes or a NumPy array, not {type(audio).__name__}")
         segments = []
         for _, block in array_blocks(audio, self._rate):

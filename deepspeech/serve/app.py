@@ -17,6 +17,7 @@ from deepspeech.serve.subtitles import MAX_WORDS_MB, SHORT_BYTES, written
 from deepspeech.serve.uploads import limited
 from deepspeech.serve.vosk import converse
 
+DEFAULT_NAMES = ("deepspeech", "whisper-1")  # for the first model; clients of OpenAI have the second built in
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; media-src blob:; img-src data:; frame-ancestors 'none'",
@@ -53,7 +54,14 @@ def create_app(service: Service, allowed: Allowed | None = None, on_network: boo
     @app.get("/v1/models")
     async def models(request: Request) -> dict[str, Any]:
         service.check_key(request)
-        return {"object": "list", "data": [{"id": "deepspeech", "object": "model", "created": 0, "owned_by": "user"}]}
+        return {"object": "list", "data": list(map(_described, [DEFAULT_NAMES[0], *service.models]))}
+
+    @app.get("/v1/models/{name:path}")
+    async def model(name: str, request: Request) -> dict[str, Any]:
+        service.check_key(request)
+        if name not in (*DEFAULT_NAMES, *service.models):
+            raise Refusal(404, f"the models are {', '.join(service.models)}", "model")
+        return _described(name)
 
     @app.post("/subtitles/{kind}")
     async def subtitles(kind: str, request: Request) -> Response:
@@ -74,6 +82,10 @@ def create_app(service: Service, allowed: Allowed | None = None, on_network: boo
         return Response(page[name], media_type=MEDIA_TYPES[PurePath(name).suffix], headers=PAGE_HEADERS)
 
     return app
+
+
+def _described(name: str) -> dict[str, Any]:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "user"}
 
 
 def _refuse(request: Request, error: Any) -> Response:

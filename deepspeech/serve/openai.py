@@ -3,7 +3,7 @@
 import json
 import math
 import zlib
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import AsyncExitStack, aclosing
 from statistics import fmean
 from typing import Any
@@ -15,13 +15,14 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from deepspeech.audio import describe_loss
-from deepspeech.recognize import Segment, Transcript
+from deepspeech.recognize import Recognizer, Segment, Transcript, Word
 from deepspeech.recognize.formats import FORMATS as WRITERS
-from deepspeech.recognize.formats import as_txt, segment_fields
+from deepspeech.recognize.formats import as_txt
 from deepspeech.recognize.recognizer import Update
 from deepspeech.serve import uploads
-from deepspeech.serve.service import UPLOAD, Refusal, Service
+from deepspeech.serve.service import UPLOAD, Refusal, Service, name_of
 from deepspeech.text import NO_RULES, choose_language
+from deepspeech.transcript import segment_fields
 
 RAW: dict[str, tuple[Callable[[Transcript], str], str]] = {
     "text": (as_txt, "text/plain"),
@@ -46,52 +47,60 @@ class Transcriptions:
                 form = await uploads.read_form(service, place, request)
                 stack.push_async_callback(form.close)
                 stack.enter_context(service.seconds.time())
-                upload, kind, granularities = self._checked(form)
-                recognizer = await run_in_threadpool(service.recognizer_for, _strings(form, "keywords"))
+                model, has_logprobs = "".join(_strings(form, "model")[:1]), "logprobs" in _strings(form, "include")
+                recognizer = await run_in_threadpool(service.recognizer_for, _strings(form, "keywords"), 1, model)
+                upload, kind, granularities = _checked(form, recognizer)
                 steps = await stack.enter_async_context(
                     aclosing(uploads.transcribe(service, recognizer, upload, request))
                 )
                 if {"true", "1"}.intersection(map(str.lower, _strings(form, "stream"))):
-                    return await events.relay(steps, recognizer.alphabet.separator)
+                    return await events.relay(steps, recognizer.alphabet.separator, has_logprobs)
                 (transcript,) = [update.transcript async for update in steps if update.transcript]
-            response = self._answer(transcript, kind, granularities)
+            response = _answer(transcript, recognizer, kind, granularities, has_logprobs)
         except Refusal as refusal:
             if events.begun:
                 return await events.send(refusal.body, last=True)
             response = refusal.response()
         await response(scope, receive, send)
 
-    def _checked(self, form: FormData) -> tuple[UploadFile, str, list[str]]:
-        if not isinstance(upload := form.get("file"), UploadFile):
-            raise Refusal(400, "send the recording as a multipart file named 'file'", "file")
-        if (kind := form.get("response_format", "json")) not in FORMATS:
-            raise Refusal(400, f"response_format must be one of {', '.join(FORMATS)}", "response_format")
-        granularities = _strings(form, "timestamp_granularities")
-        if granularities and (kind != "verbose_json" or not {"word", "segment"}.issuperset(granularities)):
-            message = "timestamp_granularities are word and segment, and need response_format=verbose_json"
-            raise Refusal(400, message, "timestamp_granularities")
-        own = self._service.recognizer.settings.language
-        names = _strings(form, "language") + _strings(form, "languages")
-        asked = [own if name == own else choose_language(name, []) for name in names]
-        if own not in (None, NO_RULES) and asked and own not in asked and None not in asked:
-            raise Refusal(400, f"this server's model knows only the language {own!r}", "language")
-        return upload, str(kind), granularities or ["segment"]
 
-    def _answer(self, transcript: Transcript, kind: str, granularities: list[str]) -> Response:
-        headers = {"X-Audio-Damage": describe_loss(transcript.lost)} if transcript.lost else None
-        if kind in RAW:
-            write, media_type = RAW[kind]
-            return PlainTextResponse(write(transcript), headers=headers, media_type=media_type)
-        fields: dict[str, Any] = {"text": transcript.text}
-        if kind == "verbose_json":
-            language = self._service.recognizer.settings.language or NO_RULES
-            fields |= {"task": "transcribe", "language": language, "duration": transcript.duration}
-            fields["model"] = self._service.model_name
-            if "segment" in granularities:
-                fields["segments"] = [_verbose(i, segment) for i, segment in enumerate(transcript.segments)]
-            if "word" in granularities:
-                fields["words"] = [{"word": w.text, "start": w.start, "end": w.end} for w in transcript.words]
-        return JSONResponse(fields, headers=headers)
+def _checked(form: FormData, recognizer: Recognizer) -> tuple[UploadFile, str, list[str]]:
+    if not isinstance(upload := form.get("file"), UploadFile):
+        raise Refusal(400, "send the recording as a multipart file named 'file'", "file")
+    if (kind := form.get("response_format", "json")) not in FORMATS:
+        raise Refusal(400, f"response_format must be one of {', '.join(FORMATS)}", "response_format")
+    granularities = _strings(form, "timestamp_granularities")
+    if granularities and (kind != "verbose_json" or not {"word", "segment"}.issuperset(granularities)):
+        message = "timestamp_granularities are word and segment, and need response_format=verbose_json"
+        raise Refusal(400, message, "timestamp_granularities")
+    own = recognizer.settings.language
+    names = _strings(form, "language") + _strings(form, "languages")
+    asked = [own if name == own else choose_language(name, []) for name in names]
+    if own not in (None, NO_RULES) and asked and own not in asked and None not in asked:
+        raise Refusal(400, f"this server's model knows only the language {own!r}", "language")
+    return upload, str(kind), granularities or ["segment"]
+
+
+def _answer(
+    transcript: Transcript, recognizer: Recognizer, kind: str, granularities: list[str], has_logprobs: bool
+) -> Response:
+    headers = {"X-Audio-Damage": describe_loss(transcript.lost)} if transcript.lost else None
+    if kind in RAW:
+        write, media_type = RAW[kind]
+        return PlainTextResponse(write(transcript), headers=headers, media_type=media_type)
+    fields: dict[str, Any] = {
+        "text": transcript.text,
+        **_logprobs(transcript.words, recognizer.alphabet.separator, has_logprobs),
+    }
+    if kind == "verbose_json":
+        language = recognizer.settings.language or NO_RULES
+        fields |= {"task": "transcribe", "language": language, "duration": transcript.duration}
+        fields["model"] = name_of(recognizer)
+        if "segment" in granularities:
+            fields["segments"] = [_verbose(i, segment) for i, segment in enumerate(transcript.segments)]
+        if "word" in granularities:
+            fields["words"] = [{"word": w.text, "start": w.start, "end": w.end} for w in transcript.words]
+    return JSONResponse(fields, headers=headers)
 
 
 class _Events:
@@ -100,14 +109,16 @@ class _Events:
     def __init__(self, send: Send) -> None:
         self._send, self.begun = send, False
 
-    async def relay(self, steps: AsyncGenerator[Update, None], separator: str) -> None:
+    async def relay(self, steps: AsyncGenerator[Update, None], separator: str, has_logprobs: bool) -> None:
         async for segment, share, transcript in steps:
             if segment:
                 delta = {"delta": separator * self.begun + segment.text, "segment": segment_fields(segment)}
+                delta |= _logprobs(segment.words, separator, has_logprobs, self.begun)
                 await self.send({"type": "transcript.text.delta", **delta, "progress": round(share, 4)})
             elif transcript:
-                damage = {"damage": describe_loss(transcript.lost)} if transcript.lost else {}
-                await self.send({"type": "transcript.text.done", "text": transcript.text, **damage}, last=True)
+                more = {"damage": describe_loss(transcript.lost)} if transcript.lost else {}
+                more |= _logprobs(transcript.words, separator, has_logprobs)
+                await self.send({"type": "transcript.text.done", "text": transcript.text, **more}, last=True)
 
     async def send(self, event: dict[str, Any], last: bool = False) -> None:
         if not self.begun:
@@ -115,6 +126,17 @@ class _Events:
             await self._send({"type": "http.response.start", "status": 200, "headers": EVENT_HEADERS})
         body = f"data: {json.dumps(event)}\n\n".encode()
         await self._send({"type": "http.response.body", "body": body, "more_body": not last})
+
+
+def _logprobs(words: Sequence[Word], separator: str, is_wanted: bool, goes_on: bool = False) -> dict[str, Any]:
+    """A token is a word, with the space before it."""
+    tokens = ((separator * (goes_on or i > 0) + word.text, word) for i, word in enumerate(words))
+    entries = ({"token": text, "logprob": _log(word), "bytes": list(text.encode())} for text, word in tokens)
+    return {"logprobs": list(entries)} if is_wanted else {}
+
+
+def _log(word: Word) -> float:
+    return math.log(max(word.confidence, 1e-3))
 
 
 def _strings(form: FormData, name: str) -> list[str]:
@@ -132,7 +154,7 @@ def _verbose(number: int, segment: Segment) -> dict[str, Any]:
         "text": segment.text,
         "tokens": [],
         "temperature": 0.0,
-        "avg_logprob": fmean(math.log(max(word.confidence, 1e-3)) for word in segment.words),
+        "avg_logprob": fmean(map(_log, segment.words)),
         "compression_ratio": len(text) / len(zlib.compress(text)),
         "no_speech_prob": 0.0,
     }

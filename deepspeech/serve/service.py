@@ -45,9 +45,19 @@ class Refusal(Exception):
 
 
 class Service:
-    def __init__(self, recognizer: Recognizer, limits: Limits, api_key: str | None = None) -> None:
-        self.recognizer, self.limits, self.api_key = recognizer, limits, api_key
-        self.model_name = re.sub(r"[^+]*[/\\](?=[^/\\+]+[/\\])", "", recognizer.name)  # no more of a path than its end
+    def __init__(
+        self,
+        recognizer: Recognizer,
+        limits: Limits,
+        api_key: str | None = None,
+        others: Sequence[Recognizer] = (),
+        sample_rate: float = 8000,
+    ) -> None:
+        """An upload can ask for one of the `others` by name. `sample_rate` is that of a stream that states none."""
+        self.recognizer, self.limits, self.api_key, self.sample_rate = recognizer, limits, api_key, sample_rate
+        self.model_name, self.models = name_of(recognizer), {name_of(x): x for x in (recognizer, *others)}
+        if len(self.models) <= len(others):
+            raise InputError(f"two of the models would have one name among {', '.join(self.models)}")
         self._turns = asyncio.Semaphore(2 * recognizer.threads)
         self._long_turns = asyncio.Semaphore(recognizer.threads)
         self.stream_turns = asyncio.Semaphore(recognizer.threads)
@@ -103,7 +113,14 @@ class Service:
         async with self._long_turns if is_long else nullcontext(), self._turns:
             yield
 
-    def recognizer_for(self, hotwords: Sequence[str], nbest: int = 1) -> Recognizer:
+    def recognizer_for(self, hotwords: Sequence[str], nbest: int = 1, model: str = "") -> Recognizer:
+        """A hot word that the model cannot spell is transliterated, or else left out."""
         if sum(map(len, hotwords)) > MAX_LISTED_LETTERS:
             raise Refusal(413, f"the hot words have over {MAX_LISTED_LETTERS:,} letters")
-        return self.recognizer.with_options(hotwords, max(nbest, self.recognizer.decoder.nbest))
+        recognizer = self.models.get(model, self.recognizer)
+        spellable = list(filter(None, map(recognizer.spellable, hotwords)))
+        return recognizer.with_options(spellable, max(nbest, recognizer.decoder.nbest))
+
+
+def name_of(recognizer: Recognizer) -> str:
+    return re.sub(r"[^+]*[/\\](?=[^/\\+]+[/\\])", "", recognizer.name)  # no more of a path than its end

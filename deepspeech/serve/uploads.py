@@ -18,7 +18,7 @@ from deepspeech.recognize.recognizer import Update
 from deepspeech.serve.places import Place
 from deepspeech.serve.service import UPLOAD, Refusal, Service
 
-MAX_FIELDS, MAX_FIELD_BYTES = 2000, 1 << 13
+MAX_FIELDS, MAX_FIELD_BYTES = 2000, 1 << 18
 HUNG_UP = 499
 SHORT_SECONDS = 30  # of audio; an upload counts as long once more has been read
 

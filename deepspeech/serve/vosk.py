@@ -8,6 +8,7 @@ from typing import Any
 from starlette.concurrency import run_in_threadpool
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from deepspeech.audio.samples import check_rate
 from deepspeech.decode.phrases import OTHER_SPEECH
 from deepspeech.errors import InputError
 from deepspeech.recognize import Recognizer, Segment, Stream
@@ -15,9 +16,10 @@ from deepspeech.serve.places import Place
 from deepspeech.serve.service import MAX_LISTED_LETTERS, STREAM, Refusal, Service
 from deepspeech.text.spoken_numbers import DIGITS
 
-DEFAULTS = {"sample_rate": 8000, "words": True, "max_alternatives": 0, "phrase_list": []}  # Vosk's
+DEFAULTS = {"words": True, "max_alternatives": 0, "phrase_list": []}  # Vosk's
 DEFAULTS |= {"written": False}  # our own, for the page
 MAX_ALTERNATIVES = 20
+SILENCE = 5.0  # seconds without speech, after which Vosk gives an empty result, and a telephone menu moves on
 NORMAL, GOING_AWAY, BAD_MESSAGE = 1000, 1001, 1008  # close codes
 MAX_REASON = 120  # bytes
 
@@ -42,7 +44,10 @@ async def converse(service: Service, socket: WebSocket) -> None:
 class _Conversation:
     def __init__(self, service: Service, place: Place, socket: WebSocket) -> None:
         self._service, self._place, self._socket = service, place, socket
-        self._config: dict[str, Any] = dict(DEFAULTS)
+        self._config: dict[str, Any] = DEFAULTS | {"sample_rate": service.sample_rate}
+        self._is_reset = False
+        self._in_use: dict[str, Any] = self._config  # a config in the midst of audio waits for a reset
+        self._seconds = self._offset = self._answered = 0.0  # now, at the stream's start, and at the last final result
         self._stream: Stream | None = None
 
     async def run(self) -> int:
@@ -84,13 +89,16 @@ class _Conversation:
     def _configure(self, given: Any) -> None:
         if not isinstance(given, dict):
             raise InputError("config must be a JSON object")
-        config = self._config | {name: given[name] for name in DEFAULTS if given.get(name) is not None}
-        if config["max_alternatives"] not in range(MAX_ALTERNATIVES + 1):
-            raise InputError(f"max_alternatives must be from 0 to {MAX_ALTERNATIVES}")
+        config = self._config | {name: given[name] for name in self._config if given.get(name) is not None}
+        for name, kind in (("sample_rate", float), ("max_alternatives", int)):  # Vosk takes them as strings too
+            try:
+                config[name] = kind(config[name])
+            except (ValueError, TypeError, OverflowError):
+                raise InputError(f"{name} must be a number") from None
+        check_rate(config["sample_rate"])
+        config["max_alternatives"] = min(max(config["max_alternatives"], 0), MAX_ALTERNATIVES)
         if not isinstance(config["phrase_list"], list) or not all(isinstance(x, str) for x in config["phrase_list"]):
             raise InputError("phrase_list must be a list of strings")
-        if self._stream and config | {"words": None} != self._config | {"words": None}:
-            raise InputError("config must come before the audio")
         self._config = config
 
     async def _reply(self, work: Any, *arguments: bytes) -> None:
@@ -99,19 +107,23 @@ class _Conversation:
         await self._socket.send_text(json.dumps(reply, ensure_ascii=False))
 
     def _hear(self, data: bytes) -> dict[str, Any]:
-        config = self._config
-        if self._stream is None:
-            self._stream = self._recognizer().stream(config["sample_rate"])
-        self._service.audio.labels(STREAM).inc(len(data) / 2 / config["sample_rate"])
+        if self._stream is None or (self._is_reset and self._config != self._in_use):
+            self._in_use, self._offset = self._config, self._seconds
+            self._stream = self._recognizer().stream(self._config["sample_rate"])
+        seconds, self._is_reset = len(data) / 2 / self._in_use["sample_rate"], False
+        self._service.audio.labels(STREAM).inc(seconds)
+        self._seconds += seconds
         segments = self._stream.feed(data)
-        return self._final(segments) if segments else {"partial": self._stream.partial}
+        if segments or (self._seconds - self._answered >= SILENCE and not self._stream.partial):
+            return self._final(segments)
+        return {"partial": self._stream.partial}
 
     def _recognizer(self) -> Recognizer:
         config, listed = self._config, self._config["phrase_list"]
         if sum(map(len, listed)) > MAX_LISTED_LETTERS:
             raise Refusal(413, f"phrase_list has over {MAX_LISTED_LETTERS:,} letters")
         recognizer = self._service.recognizer_for([], int(config["max_alternatives"]))
-        phrases = list(filter(None, map(recognizer.normalize, listed)))
+        phrases = list(map(recognizer.normalize, filter(None, map(recognizer.spellable, listed))))
         # Vosk's examples pass their words as one string, and digits in groups, and count on any order.
         bags = [x for x in phrases if len(phrases) == 1 or DIGITS.keys() >= set(x.split())]
         if phrases := [*phrases, *" ".join(bags).split()]:
@@ -119,11 +131,13 @@ class _Conversation:
         return recognizer if config["written"] else recognizer.as_spoken()
 
     def _finish(self) -> dict[str, Any]:
+        self._is_reset = True
         return self._final(self._stream.finish() if self._stream else [])
 
     def _final(self, segments: list[Segment]) -> dict[str, Any]:
         """One reply, however many segments a long message has closed."""
-        if not (wanted := int(self._config["max_alternatives"])):
+        self._answered = self._seconds
+        if not (wanted := (self._in_use if self._stream else self._config)["max_alternatives"]):
             return self._result(segments)
         choices = [(x.segment, x.score) for x in segments[-1].alternatives] if segments else []
         results = [self._result([*segments[:-1], last]) | {"confidence": score} for last, score in choices[:wanted]]
@@ -133,5 +147,13 @@ class _Conversation:
         words = [word for segment in segments for word in segment.words]
         fields: dict[str, Any] = {"text": self._service.recognizer.alphabet.join(word.text for word in words)}
         if words and self._config["words"]:
-            fields["result"] = [{"word": w.text, "start": w.start, "end": w.end, "conf": w.confidence} for w in words]
+            fields["result"] = [
+                {
+                    "word": w.text,
+                    "start": round(w.start + self._offset, 3),
+                    "end": round(w.end + self._offset, 3),
+                    "conf": w.confidence,
+                }
+                for w in words
+            ]
         return fields

@@ -30,9 +30,12 @@ UNITS |= {(x, scale): f"°{scale[0].upper()}" for x in ("degree", "degrees") for
 LARGE = ("million", "billion", "trillion")  # these stay words after their digits
 STARTS = {*VALUES, *ORDINALS, *REPEATS, "oh", "a", "point", "minus"}
 LABELS = {"room", "flight", "page", "number", "route", "highway", "apartment", "suite", "gate", "extension", "section"}
-BEFORE_TIME = {"at", "by", "until", "till", "around", "about", "before", "after", "it's", "from", "since"}
+BEFORE_TIME = {"at", "by", "until", "till", "around", "about", "before", "after", "it's", "from", "since", "is", "was"}
 BEFORE_PRONOUN = {"no", "any", "some", "every", "each", "this", "that", "which", "the"}  # as in "no one"
 MEASURES = {"second", "minute", "hour", "day", "week", "month", "year", "foot", "inch", "mile", "pound", "metre"}
+MULTIPLIERS, RANGES = {"hundred", *SCALES}, ("or", "to", "and")
+NUMBER_WORDS, QUANTIFIERS = {*VALUES, *MULTIPLIERS}, {"half", "quarter", "couple", "several", "few", "dollar"}
+COUNTING = "0123456789876543210"
 TELEPHONE_DIGITS = 7
 MINUTES, HOURS = 60, 24
 LONGEST = 40  # words in a number, but for a string of digits
@@ -51,6 +54,33 @@ class Reading(NamedTuple):
 
 def numerals(tokens: Sequence[str]) -> Iterator[Numeral]:
     """The numbers among words that may have capitals, and a mark after them. The last word's mark is kept."""
+    return (found for found in _readings(tokens) if not _is_doubtful(found, tokens))
+
+
+def _is_doubtful(found: Numeral, tokens: Sequence[str]) -> bool:
+    """Whether the words around a number could be part of it, as in "half a million" or "two or three hundred"."""
+    before = [token.lower() for token in tokens[max(found.start - 2, 0) : found.start]]
+    own, after = (
+        " ".join(x).lower().split() for x in (tokens[found.start : found.stop], tokens[found.stop : found.stop + 4])
+    )
+    last, is_open = _last(before), own[-1][-1].isalpha()
+    following = [word.rstrip(",.?") for word in after] if is_open else []
+    if last in NUMBER_WORDS | QUANTIFIERS or (at(following, 0) in NUMBER_WORDS and own[-1] not in ORDINALS):
+        return True
+    has_scale = not MULTIPLIERS.isdisjoint(word.rstrip(",.?") for word in own)
+    if last in RANGES and at(before, len(before) - 2) in (VALUES if has_scale or found.text[0] in "$€£¥₹" else ()):
+        return True
+    if last == "and" and at(before, len(before) - 2) == "hundred" and not has_scale:
+        return True
+    return (
+        not has_scale
+        and at(following, 0) in RANGES
+        and at(following, 1) in VALUES
+        and not MULTIPLIERS.isdisjoint(following)
+    )
+
+
+def _readings(tokens: Sequence[str]) -> Iterator[Numeral]:
     bare = [token.rstrip(",.?") for token in tokens]
     words, start = [word.lower() for word in bare], 0
     while start < len(words):
@@ -80,6 +110,8 @@ def _digits(words: Words, start: int, clause: int, before: Words) -> Reading | N
         return None
     if len(digits) == 3 and (spoken[0] == "oh" or _is_pronoun(spoken, before)):
         return None
+    if digits in COUNTING and digits[0] != "0":
+        return Reading("", stop)
     is_time = len(digits) == 3 and spoken[1] == "oh" and "0" not in (digits[0], digits[2])
     return None if is_time else Reading(digits, stop)
 
@@ -126,10 +158,15 @@ def _paired(words: Words, before: Words) -> Reading | None:
     time = f"{first.value}:{second.value:02}" if first.value < HOURS and second.value < MINUTES else ""
     if time and (with_meridiem := _with_meridiem(time, words, second.stop)):
         return with_meridiem
-    is_cued = _last(before) in BEFORE_TIME or second.value < 10
+    is_cued = _last(before) in BEFORE_TIME or (second.value < 10 and not _last(before)[-1:].isalpha())
     if time and not counts and ((first.value <= 12 and is_cued) or _last(before) == "at"):
         return Reading(time, second.stop)
-    if int(joined) in RECENT_YEARS or (12 < first.value <= 20 and not counts and at(rest, 0) not in VALUES):
+    if first.value < 10 and second.value < 10:  # as in "a four oh four error"
+        return Reading(joined, second.stop)
+    is_rough = at(rest, 0).removesuffix("s") in {*MEASURES, "people", "time"} - {"year"} or at(rest, 0) == "years"
+    if (int(joined) in RECENT_YEARS and not is_rough) or (
+        12 < first.value <= 20 and not counts and at(rest, 0) not in VALUES
+    ):
         return Reading(joined, second.stop)
     return None if first.value < 10 and counts else Reading("", second.stop)  # 999 or 9.99? 10, 15 or 1015?
 
@@ -165,7 +202,7 @@ def _amount(words: Words, before: Words, in_digits: bool = False) -> Reading | N
         return with_unit
     if decimals or not number:
         return Reading(text, stop)
-    if words[0] == "a" and stop == 2:
+    if (words[0] == "a" and stop == 2) or (number.value > 10**6 and 0 < number.value % 10**6 < 100):
         return Reading("", stop)
     if number.value < 10:
         is_date = _is_month(before) and number.value > 1 and not COUNT.match(at(words, stop))
@@ -180,6 +217,8 @@ def _ordinal(number: Number, words: Words, before: Words) -> Reading:
     value, is_after_one = number.value, _last(before) in ("a", "an", "one")
     if words[number.stop - 1] == "second" and value > 2 and is_after_one:  # a thirty second delay
         return Reading(str(value - 2), number.stop - 1)
+    if words[number.stop - 1] == "second" and value > 100 and _last(before) != "the":
+        return Reading("", number.stop)
     is_fraction = is_after_one or (number.stop == 2 and words[0] in ("a", "one") and _last(before) != "the")
     if is_fraction or (value < 10 and not _is_month(before)):
         return Reading("", number.stop)
@@ -226,11 +265,8 @@ def _money(text: str, words: Words, place: int) -> Reading | None:
         sign = "£"
     if is_plain and change and change.value and not change.is_ordinal:
         small = at(words, change.stop)
-        if sign in ("$", "€") and small in ("cent", "cents"):
-            return Reading(f"{sign}{text}.{change.value:02}", change.stop + 1)
-        in_pence = small in ("penny", "pence")
-        if unit in ("pound", "pounds") and (
-            in_pence or (words[place + 1] != "and" and change.value >= 10 and not _counts(small))
-        ):
-            return Reading(f"£{text}.{change.value:02}", change.stop + in_pence)
+        own, is_named = "£" if unit in ("pound", "pounds") else sign, small in ("cent", "cents", "penny", "pence")
+        is_implied = words[place + 1] != "and" and change.value >= 10 and not _counts(small)
+        if own in ("$", "€", "£") and (is_named or is_implied):
+            return Reading(f"{own}{text}.{change.value:02}", change.stop + is_named)
     return Reading(sign + text, place + 1) if sign else None

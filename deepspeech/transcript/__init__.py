@@ -1,11 +1,14 @@
 """What recognition returns. Times are seconds from the start of the recording."""
 
+import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from deepspeech.errors import InputError
 from deepspeech.text.alphabet import Alphabet
 
 if TYPE_CHECKING:
@@ -67,6 +70,7 @@ class Transcript:
     unspoken: tuple[Passage, ...] = ()  # in an alignment
     model: str | None = field(default=None, compare=False)  # the name of the one that ran
     subtitles: "SSAFile | None" = field(default=None, repr=False, compare=False)  # those that were aligned, retimed
+    file: str | None = field(default=None, compare=False)  # the recording's path
 
     @staticmethod
     def of(segments: Iterable[Segment], alphabet: Alphabet, duration: float) -> "Transcript":
@@ -82,8 +86,51 @@ class Transcript:
         """What stands between words: a space, or nothing in a language that is written without."""
         return " " if len(self.text) > sum(len(word.text) for word in self.words) else ""
 
+    def to_json(self) -> str:
+        fields: dict[str, Any] = {"file": self.file} if self.file else {}
+        segments = list(map(segment_fields, self.segments))
+        fields |= {"text": self.text, "segments": segments, "duration": self.duration}
+        optional: dict[str, Any] = {"model": self.model, "lost": self.lost, "untranscribed": self.untranscribed}
+        optional["unspoken"] = tuple(map(vars, self.unspoken))
+        return (
+            json.dumps(fields | {name: value for name, value in optional.items() if value}, ensure_ascii=False) + "\n"
+        )
+
+    @staticmethod
+    def from_json(text: str, name: str = "the text") -> "Transcript":
+        """What `to_json` wrote. Alternatives come back with their texts and scores only."""
+        try:
+            fields = json.loads(text)
+            lost, untranscribed = (tuple(_span(*x) for x in fields.get(key, ())) for key in ("lost", "untranscribed"))
+            unspoken = tuple(Passage(str(x["text"]), float(x["time"])) for x in fields.get("unspoken", ()))
+            segments, duration = tuple(map(_segment, fields["segments"])), _span(0, fields["duration"])[1]
+            model, file = (fields.get(key) and str(fields[key]) for key in ("model", "file"))
+            return Transcript(str(fields["text"]), segments, duration, lost, untranscribed, unspoken, model, file=file)
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+            raise InputError(f"{name}: not one result of --format json ({type(error).__name__}: {error})") from error
+
     def __str__(self) -> str:
         return self.text
+
+
+def segment_fields(segment: Segment) -> dict[str, Any]:
+    fields = {"text": segment.text, "start": segment.start, "end": segment.end, "words": list(map(vars, segment.words))}
+    alternatives = [{"text": entry.segment.text, "score": round(entry.score, 3)} for entry in segment.alternatives]
+    optional = {"channel": segment.channel, "alternatives": alternatives}
+    return fields | {name: value for name, value in optional.items() if value}
+
+
+def _segment(fields: dict[str, Any]) -> Segment:
+    others = (Alternative(Segment(x["text"], 0, 0, ()), x["score"]) for x in fields.get("alternatives", ()))
+    words = tuple(Word(str(x["text"]), *_span(x["start"], x["end"]), float(x["confidence"])) for x in fields["words"])
+    channel = fields.get("channel") and int(fields["channel"])
+    return Segment(str(fields["text"]), *_span(fields["start"], fields["end"]), words, channel, tuple(others))
+
+
+def _span(start: Any, end: Any) -> tuple[float, float]:
+    if not 0 <= start <= end < math.inf:
+        raise ValueError(f"{start} to {end} is no span of time")
+    return float(start), float(end)
 
 
 def split_at_pauses(words: Sequence[Word], fits: Callable[[Sequence[Word]], bool]) -> Iterator[Sequence[Word]]:

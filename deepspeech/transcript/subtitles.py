@@ -3,6 +3,7 @@
 import re
 from copy import deepcopy
 
+from deepspeech.data.subtitles import CUE_TIMES, ORIGINAL
 from deepspeech.errors import InputError
 from deepspeech.transcript import Transcript
 from deepspeech.transcript.cues import Layout, cues_of
@@ -18,8 +19,22 @@ CONTROL, NOT_ASCII = re.compile(r"[\x00-\x09\x0b-\x1f]"), re.compile("&#([0-9]{3
 def as_subtitles(kind: str, transcript: Transcript, layout: Layout | None = None) -> str:
     """Subtitles that were aligned keep their own cues."""
     from pysubs2 import SSAEvent, SSAFile
+    from pysubs2.formats import get_format_class
 
     subtitles = SSAFile() if transcript.subtitles is None else deepcopy(transcript.subtitles)
+    original = subtitles.info.pop(ORIGINAL, "")
+    if original and kind == ("vtt" if original.startswith("WEBVTT") else "srt"):
+        events, stamp = iter(subtitles), get_format_class(kind).ms_to_timestamp  # type: ignore[attr-defined]
+
+        def retimed(line: re.Match[str]) -> str:
+            event, before, after = (
+                next(events),
+                line[0][: line.start(1) - line.start()],
+                line[0][line.end(2) - line.start() :],
+            )
+            return f"{before}{stamp(event.start)} --> {stamp(event.end)}{after}"
+
+        return CUE_TIMES.sub(retimed, original)
     if transcript.subtitles is None:
         subtitles.info = {"ScriptType": "v4.00+", "WrapStyle": "0", "PlayResX": "512", "PlayResY": "288"}
         for start, end, text in cues_of(transcript, layout or Layout()):

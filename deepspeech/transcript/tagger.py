@@ -20,7 +20,7 @@ MARK_THRESHOLD = 0.42  # a word gets its likeliest mark if all marks together ar
 PAUSES = [0.1, 0.2, 0.35, 0.6, 0.9, 1.4]
 PAUSE_EVIDENCE = {Mark.COMMA: [-0.7, 0.3, 1.3, 1.7, 1.7, 1.4], Mark.PERIOD: [-1.5, 0.0, 1.4, 2.3, 3.0, 3.4]}
 PRONOUN = re.compile("i(?:['’](?:m|d|ll|ve))?")
-LETTER = re.compile(r"\w")
+LETTER, ADDRESS = re.compile(r"\w"), re.compile(r"\w[.@]\w|://")
 PARAGRAPH_BREAK = re.compile(r"(\n\s*\n)")
 
 
@@ -53,7 +53,7 @@ class Tagger:
         for word, mark, case in zip(words, marks, logits[:, len(Mark) :].argmax(1).tolist(), strict=True):
             if case == Case.LOWER and self.settings.language == ENGLISH and PRONOUN.fullmatch(word):
                 case = Case.TITLE
-            if (case or starts) and word.islower():
+            if (case or starts) and word.islower() and not ADDRESS.search(word):
                 word = self._cased(word, case)
             is_marked = bool(last_sign(word))
             starts = (mark_after(word) if is_marked else mark) >= Mark.PERIOD

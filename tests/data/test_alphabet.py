@@ -2,8 +2,8 @@ import pytest
 
 from deepspeech.data.alphabet import read_alphabet
 from deepspeech.lm.corpus import tokenize
-from deepspeech.train.config import Data
-from deepspeech.train.corpus import load_corpora
+from deepspeech.training.config import Data
+from deepspeech.training.corpus import load_corpora
 from tests.helpers import write_manifest
 
 SAID = "ka:ta n!a ka' ta˥"

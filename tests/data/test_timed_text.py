@@ -34,7 +34,7 @@ TEXTS = {
     "copied": "0:01\nwe go on\n0:04\nand on\n",
     "substation": "[Events]\nDialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,{\\i1}we go,\\Non and on\n",
     "ttml": '<tt xmlns="http://www.w3.org/ns/ttml"><head>x</head><body><div><p begin="10t" end="00:00:12:10">'
-    'we go<br/>on</p><p begin="13s" end="14s">and on</p></div></body></tt>',
+    'we go<br/>on</p><p begin="13s" dur="1s">and on</p></div></body></tt>',
 }
 
 

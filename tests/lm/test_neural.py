@@ -9,7 +9,7 @@ import torch
 from deepspeech import InputError, lm
 from deepspeech.cli import main
 from deepspeech.decode import BeamDecoder
-from deepspeech.evaluate.scoring import fewest_mistakes
+from deepspeech.evaluation.scoring import fewest_mistakes
 from deepspeech.lm.neural.folder import INDEX, read_mixture
 from deepspeech.lm.neural.mixture import Mixture
 from deepspeech.lm.neural.network import Shape, WordNetwork, bin_by_frequency

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pysubs2
 import pytest
@@ -44,7 +45,7 @@ def test_times_are_those_of_the_spoken_words(recognizer):
     ("text", "expected"),
     [
         ("In 1984 , 1984 people came", {"In": 1, "1984 ,": 3, "1984": 6, "people": 1, "came": 1}),
-        ("« Oui ! » [rires] dit-il", {"« Oui ! »": 1, "dit-il": 2}),
+        ("« Oui ! » [rires] dit-il", {"« Oui ! »": 1, "[rires] dit-il": 2}),
         ('He said " go " — twice', {"He": 1, "said": 1, '" go " —': 1, "twice": 1}),
     ],
 )
@@ -53,7 +54,15 @@ def test_each_token_owns_its_spoken_words(text, expected):
     assert {token.text: len(token.spoken) for token in tokens} == expected
 
 
-@pytest.mark.parametrize("text", ["It cost $4.2 billion in all.", "About 2 1/2 cups, or 5 %", "猫は、AI が好き。"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It cost $4.2 billion in all.",
+        "ANNA: She [really] left {sighs}",
+        "About 2 1/2 cups, or 5 %",
+        "猫は、AI が好き。",
+    ],
+)
 def test_tokens_lose_no_character_and_no_word(text):
     alphabet = Alphabet(LABELS if text.isascii() else ["", "猫"])
     tokens = tokens_of(read_script(text), alphabet, lambda part: normalize(part, "en"))
@@ -73,6 +82,13 @@ def test_subtitles_are_retimed_and_keep_their_cues(run, refuses, tmp_path, kind)
     assert retimed[0].start < 1000
     assert retimed[2].start == round(1000 * words[8]["start"]) > retimed[1].end
     refuses("align", EXAMPLE, path, "--format", "srt", "--lines", 1, saying="keep their own")
+
+
+def test_webvtt_keeps_all_but_its_times(run, tmp_path):
+    given = "WEBVTT\n\nNOTE hm\n\nfirst\n01:02.000 --> 01:04.000 line:10%\n<v Anna><b>" + TEXT + "</b>\n"
+    (tmp_path / "a.vtt").write_text(given)
+    out = run("align", EXAMPLE, tmp_path / "a.vtt", "--format", "vtt").out
+    assert re.sub(r"00:00:00\.\d+ --> 00:00:04\.\d+", "01:02.000 --> 01:04.000", out) == given
 
 
 def test_layout_options_reach_the_subtitles(run, refuses):

@@ -17,8 +17,8 @@ from deepspeech.folder import ModelFolder, write_settings
 from deepspeech.folder.encoders import Encoder
 from deepspeech.folder.names import NAMED, HubModel, locate
 from deepspeech.recognize.stream import Pass, Stream
-from deepspeech.train.launch import launch
-from deepspeech.train.start import network_settings, open_start
+from deepspeech.training.launch import launch
+from deepspeech.training.start import network_settings, open_start
 from tests.helpers import EXAMPLE, OPENING, ROOT, pcm
 
 REVISION = 40 * "a"
@@ -96,7 +96,7 @@ def test_the_list_says_what_is_on_this_machine(run):
     ("name", "encoder"), [("english", "base.en"), ("english-large", "small.en"), ("multilingual-head", "base")]
 )
 def test_each_head_and_its_recipe_are_on_the_right_encoder(name, encoder, monkeypatch):
-    monkeypatch.setattr("deepspeech.train.start.front_end_for", lambda encoder: None)
+    monkeypatch.setattr("deepspeech.training.start.front_end_for", lambda encoder: None)
     monkeypatch.setattr(Encoder, "tensors", lambda self: {})
     shapes = []
     launch(

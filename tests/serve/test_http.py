@@ -39,6 +39,12 @@ def test_text_is_written_by_default(writing_server):
     assert "".join(event.delta for event in transcribe(writing_server, stream=True)[:-1]) == text
 
 
+def test_long_prompts_foreign_keywords_and_logprobs(server):
+    result = transcribe(server, prompt="so " * 20_000, include=["logprobs"], extra_body={"keywords": ["café", "日本"]})
+    assert "".join(entry.token for entry in result.logprobs) == result.text
+    assert all(-7 < entry.logprob <= 0 for entry in result.logprobs)
+
+
 def test_every_format_matches_the_library(server, recognizer):
     expected = recognizer.transcribe(EXAMPLE)
     assert transcribe(server, language="en").text == expected.text

@@ -1,12 +1,13 @@
 import json
 import signal
 
+import openai
 import pytest
 import soxr
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.helpers import OPENING, RATE, pcm, repeated
+from tests.helpers import EXAMPLE, OPENING, RATE, pcm, repeated
 
 
 def opened(address, path=""):
@@ -54,6 +55,43 @@ def test_a_phrase_list_is_closed(writing_server, speech, recognizer):
     assert final_text(writing_server, speech, phrase_list=[" ".join(sorted(said.split())), "[unk]"]) == said
 
 
+def test_what_vosks_server_takes_is_taken(server, speech):
+    with opened(server) as socket:
+        socket.send('{"config": {"sample_rate": "16000", "max_alternatives": "30", "phrase_list": ["café", "日本"]}}')
+        send(socket, pcm(speech))
+        assert "alternatives" in send(socket, '{"reset" : 1}')[0]
+        socket.send('{"config": {"sample_rate": 8000, "max_alternatives": 0, "phrase_list": []}}')
+        send(socket, pcm(soxr.resample(speech, RATE, 8000)))
+        words = send(socket, '{"eof" : 1}')[0]["result"]
+    assert "river" in [word["word"] for word in words]
+    assert words[0]["start"] > len(speech) / RATE
+
+
+def test_five_seconds_of_silence_give_an_empty_result(server):
+    with opened(server) as socket:
+        assert send(socket, bytes(16_000 * 11), 16_000) == ([{"partial": ""}] * 4 + [{"text": ""}]) * 2 + [
+            {"partial": ""}
+        ]
+
+
+def test_several_models_and_a_default_rate(start_server, speech, run, tmp_path):
+    run("export", "--model", "bundled", "--lm", "none", "--output", tmp_path / "mine")
+    options = ["--spoken", "--model", str(tmp_path / "mine"), "--sample-rate", "16000"]
+    with start_server(*options) as (_, address), openai.OpenAI(base_url=f"{address}/v1", api_key="x") as client:
+        names = [model.id for model in client.models.list()]
+        assert (names[:2], client.models.retrieve(names[2]).id) == (["deepspeech", "bundled"], names[2])
+        with pytest.raises(openai.NotFoundError):
+            client.models.retrieve("absent")
+        for asked, used in ((names[2], names[2]), ("whisper-1", "bundled")):
+            assert (
+                client.audio.transcriptions.create(model=asked, file=EXAMPLE, response_format="verbose_json").model
+                == used
+            )
+        with opened(address) as socket:
+            send(socket, pcm(speech))
+            assert send(socket, '{"eof" : 1}')[0]["text"].startswith(OPENING)
+
+
 def test_config_and_reset(server, speech):
     config = {
         "sample_rate": 16000.0,
@@ -76,7 +114,7 @@ def test_config_and_reset(server, speech):
     [
         ("hello", "JSON object"),
         ('{"config": {"sample_rate": "fast"}}', "sample_rate"),
-        ('{"config": {"max_alternatives": 1e9}}', "max_alternatives"),
+        ('{"config": {"max_alternatives": "many"}}', "max_alternatives"),
         ('{"config": {"phrase_list": 7}}', "phrase_list"),
     ],
 )

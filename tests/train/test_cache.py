@@ -6,8 +6,8 @@ import pytest
 
 from deepspeech import InputError
 from deepspeech.data import Utterance
-from deepspeech.train import cache as caching
-from deepspeech.train.cache import AudioCache
+from deepspeech.training import cache as caching
+from deepspeech.training.cache import AudioCache
 from tests.helpers import RATE, tone, write_wav
 
 PITCHES = [200, 300, 400, 500]

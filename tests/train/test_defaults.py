@@ -8,10 +8,10 @@ import pytest
 from deepspeech.augment import Augment
 from deepspeech.folder import ModelFolder, named_folder
 from deepspeech.text.alphabet import Alphabet
-from deepspeech.train.checkpoint import NAME, Checkpoint
-from deepspeech.train.launch import launch
-from deepspeech.train.loop import Loop
-from deepspeech.train.start import language_by_start, open_start
+from deepspeech.training.checkpoint import NAME, Checkpoint
+from deepspeech.training.launch import launch
+from deepspeech.training.loop import Loop
+from deepspeech.training.start import language_by_start, open_start
 from tests.helpers import EXAMPLE, write_manifest
 
 COMMANDS = ["lights off", "volume up", "set timer 5 minutes", "next track", "call mum", "stop"]
@@ -82,7 +82,7 @@ def test_an_unfinished_run_keeps_its_network_when_its_start_changes(run, small_r
     arguments = [*small_run[:4], "experiment=fine_tune", "trainer.steps=3", "trainer.checkpoint_minutes=1e-9"]
     assert run(*small_run, "trainer.steps=1", f"out={tmp_path}/old").status == 0
     with monkeypatch.context() as patch, pytest.raises(MemoryError):
-        patch.setattr("deepspeech.train.run.open_start", lambda config: ModelFolder.open(tmp_path / "old"))
+        patch.setattr("deepspeech.training.run.open_start", lambda config: ModelFolder.open(tmp_path / "old"))
         patch.setattr(Loop, "_try_average", lambda self: (_ for _ in ()).throw(MemoryError))
         run(*arguments, "lm.build=false", f"out={tmp_path}/new")
     assert "Resuming at step 2" in run(*arguments, "lm.build=false", f"out={tmp_path}/new").err

@@ -5,10 +5,10 @@ from deepspeech import Recognizer
 from deepspeech.audio import read
 from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.model import build_network
-from deepspeech.train.config import Trainer
-from deepspeech.train.optimizers import AdamW
-from deepspeech.train.parallel.world import World
-from deepspeech.train.step import Step
+from deepspeech.training.config import Trainer
+from deepspeech.training.optimizers import AdamW
+from deepspeech.training.parallel.world import World
+from deepspeech.training.step import Step
 from tests.helpers import EXAMPLE
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

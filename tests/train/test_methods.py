@@ -6,11 +6,11 @@ from deepspeech import InputError, Recognizer
 from deepspeech.acoustic.onnx_backend import OnnxAcoustic
 from deepspeech.folder import BUNDLED, ModelFolder
 from deepspeech.model.export import load_network
-from deepspeech.train.config import Data
-from deepspeech.train.corpus import load_corpora
-from deepspeech.train.losses.languages import OwnOutputs
-from deepspeech.train.losses.mwer import Mwer
-from deepspeech.train.losses.teacher import SoftTargets, divergence
+from deepspeech.training.config import Data
+from deepspeech.training.corpus import load_corpora
+from deepspeech.training.losses.languages import OwnOutputs
+from deepspeech.training.losses.mwer import Mwer
+from deepspeech.training.losses.teacher import SoftTargets, divergence
 from tests.helpers import EXAMPLE, LABELS, OPENING, spoken, write_manifest
 
 GREEK = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβγδεζηθικλμνξοπρστυφχψωάέ")

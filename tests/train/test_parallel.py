@@ -12,11 +12,11 @@ from safetensors.torch import load_file
 
 from deepspeech.model import build_network
 from deepspeech.model.front_end import within
-from deepspeech.train.checkpoint import NAME
-from deepspeech.train.config import Trainer
-from deepspeech.train.optimizers import AdamW
-from deepspeech.train.parallel.world import World
-from deepspeech.train.step import Step
+from deepspeech.training.checkpoint import NAME
+from deepspeech.training.config import Trainer
+from deepspeech.training.optimizers import AdamW
+from deepspeech.training.parallel.world import World
+from deepspeech.training.step import Step
 from tests.helpers import torchrun, write_manifest
 
 NETWORKS = [{"kind": "compact", "width": 64, "depth": 2, "units": 32}, {"kind": "paper", "width": 40, "dropout": 0.0}]

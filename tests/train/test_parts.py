@@ -8,12 +8,12 @@ from deepspeech.augment import Augment, Speed
 from deepspeech.data import Utterance
 from deepspeech.model import build_network
 from deepspeech.text.alphabet import Alphabet
-from deepspeech.train.cache import AudioCache
-from deepspeech.train.config import Trainer
-from deepspeech.train.corpus import Corpus
-from deepspeech.train.optimizers import BatchedMuon, Nesterov
-from deepspeech.train.parallel.world import World
-from deepspeech.train.sources.audio import AudioSource
+from deepspeech.training.cache import AudioCache
+from deepspeech.training.config import Trainer
+from deepspeech.training.corpus import Corpus
+from deepspeech.training.optimizers import BatchedMuon, Nesterov
+from deepspeech.training.parallel.world import World
+from deepspeech.training.sources.audio import AudioSource
 from tests.helpers import RATE, tone, write_wav
 
 

@@ -14,9 +14,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from deepspeech import InputError, Recognizer, lm
 from deepspeech.files import ASSETS
 from deepspeech.folder import ModelFolder
-from deepspeech.train.checkpoint import NAME, Checkpoint
-from deepspeech.train.corpus import choose_labels
-from deepspeech.train.objective import Objective
+from deepspeech.training.checkpoint import NAME, Checkpoint
+from deepspeech.training.corpus import choose_labels
+from deepspeech.training.objective import Objective
 from tests.helpers import DEMO_VALID, EXAMPLE, LABELS, OPENING, write_manifest
 
 

@@ -12,12 +12,12 @@ from deepspeech.data import read_data
 from deepspeech.data.shards import list_shards
 from deepspeech.model import build_network
 from deepspeech.tools.sharding import write_shards
-from deepspeech.train.checkpoint import NAME
-from deepspeech.train.config import Data, Trainer
-from deepspeech.train.loop import Loop
-from deepspeech.train.parallel.world import World
-from deepspeech.train.sources.shards import ShardSource
-from deepspeech.train.streamed import load_streamed
+from deepspeech.training.checkpoint import NAME
+from deepspeech.training.config import Data, Trainer
+from deepspeech.training.loop import Loop
+from deepspeech.training.parallel.world import World
+from deepspeech.training.sources.shards import ShardSource
+from deepspeech.training.streamed import load_streamed
 from tests.helpers import DEMO_TRAIN, TINY, torchrun
 
 
@@ -30,7 +30,7 @@ def shards(tmp_path_factory):
 
 @pytest.fixture
 def arguments(shards, monkeypatch):
-    monkeypatch.setattr("deepspeech.train.sources.shards.POOL_BATCHES", 3)
+    monkeypatch.setattr("deepspeech.training.sources.shards.POOL_BATCHES", 3)
     return ["train", f"data.train={shards}", "data.stream=true", "trainer.device=cpu", *TINY]
 
 

@@ -3,8 +3,8 @@ import torch
 
 from deepspeech.folder.tagger import EDGE
 from deepspeech.text.marks import Mark
-from deepspeech.train.punctuation.corpus import UNKNOWN, TextReader
-from deepspeech.train.punctuation.training import with_edges
+from deepspeech.training.punctuation.corpus import UNKNOWN, TextReader
+from deepspeech.training.punctuation.training import with_edges
 from deepspeech.transcript.tagger import Tagger
 
 
@@ -36,7 +36,7 @@ def test_a_teacher_marks_words_that_only_unpunctuated_text_has(run, tmp_path, mo
     transformers.BertModel(transformers.BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(
         tmp_path / "bert"
     )
-    monkeypatch.setattr("deepspeech.train.punctuation.training.TEACHER_RATE", 1e-2)
+    monkeypatch.setattr("deepspeech.training.punctuation.training.TEACHER_RATE", 1e-2)
     rng = np.random.default_rng(0)
     (tmp_path / "marked.txt").write_text(" ".join(rng.choice(["it", "rains.", "pours,"], 15_000)))
     (tmp_path / "plain.txt").write_text(" ".join(rng.choice(["it", "poins", "raurs"], 5_000)))

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from deepspeech.folder import ModelFolder
-from deepspeech.train.checkpoint import NAME, Checkpoint
-from deepspeech.train.loop import Loop
-from deepspeech.train.sources.states import Int8Encoder, StateSource
+from deepspeech.training.checkpoint import NAME, Checkpoint
+from deepspeech.training.loop import Loop
+from deepspeech.training.sources.states import Int8Encoder, StateSource
 from tests.helpers import EXAMPLE
 
 
@@ -23,7 +23,7 @@ def train(run, small_run, whisper, monkeypatch):
 
     train.clips = []
     monkeypatch.setattr(Int8Encoder, "__call__", lambda self, x: train.clips.append(1) or encode(self, x))
-    monkeypatch.setattr("deepspeech.train.run.write_model", lambda *arguments: None)
+    monkeypatch.setattr("deepspeech.training.run.write_model", lambda *arguments: None)
     return train
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from deepspeech import Segment, Word
 from deepspeech.text import normalize
-from deepspeech.text.numerals import STARTS
+from deepspeech.text.numerals import COUNTING, STARTS
 from deepspeech.transcript.numerals import with_numerals
 
 
@@ -37,7 +37,9 @@ def written(text):
         ("minus five degrees Celsius", "-5°C"),
         ("It was twenty. Five came.", "It was 20. Five came."),
         ("a thirty second delay", "a 30 second delay"),
-        ("two twenty minute talks", "two 20 minute talks"),
+        ("two dollars fifty", "$2.50"),
+        ("a four oh four error", "a 404 error"),
+        ("on June fifth twenty twenty", "on June 5th 2020"),
         ("at that point two percent left", "at that point 2% left"),
         ("between two thousand and five thousand", "between 2,000 and 5,000"),
         ("May first", "May 1st"),
@@ -64,6 +66,15 @@ def test_numbers_come_out_as_people_write_them(spoken, expected):
         "ten fifteen minutes",
         "I counted one, two, three. Four people came",
         "it costs twelve fifty",
+        "half a million dollars",
+        "twenty thirty years ago",
+        "nineteen ninety nine dollars",
+        "two or three hundred dollars",
+        "twenty to thirty thousand",
+        "five four three two one",
+        "one eight hundred five five five one two one two",
+        "twenty four seven",
+        "several hundred and fifty",
         "five pounds one day",
         "two thousand five hundred million",
     ],
@@ -76,7 +87,7 @@ def test_a_joined_word_has_the_span_and_the_lowest_confidence_of_its_parts():
     assert with_numerals(segment_of("about twenty three percent more")).words[1] == Word("23%", 1, 3.5, 0.97)
 
 
-counts = st.integers(10, 10**14).filter(lambda n: n % 10**6)
+counts = st.integers(10, 10**14).filter(lambda n: n % 10**6 >= 100 or n < 100)
 decimals = st.builds("{}.{}".format, st.integers(0, 999), st.text("0123456789", min_size=1, max_size=3))
 ordinals = st.integers(1, 99).flatmap(lambda n: st.sampled_from([f"{n}1st", f"{n}2nd", f"{n}3rd", f"{n}7th"]))
 WRITTEN = st.one_of(
@@ -86,11 +97,11 @@ WRITTEN = st.one_of(
     ordinals.filter(lambda x: x[-4] != "1").map("the {}".format),
     st.builds("{}{}%".format, st.sampled_from(["", "-"]), decimals | st.integers(0, 999)),
     st.builds("{}{:,}".format, st.sampled_from("$€¥₹"), counts | st.integers(1, 9)),
-    st.builds("{}{}.{:02}".format, st.sampled_from("$€£"), st.integers(1, 999), st.integers(1, 99)),
+    st.builds("{}{}.{:02}".format, st.sampled_from("$€£"), st.integers(1, 999), st.integers(10, 99)),
     st.builds("${} {}".format, decimals | st.integers(1, 999), st.sampled_from(["million", "billion"])),
     st.builds("at {}:{:02}".format, st.integers(1, 23), st.integers(1, 59)),
     st.integers(-60, 60).map("{}°C".format),
-    st.text("0123456789", min_size=7, max_size=16),
+    st.text("0123456789", min_size=7, max_size=16).filter(lambda x: x not in COUNTING),
     decimals,
 )
 

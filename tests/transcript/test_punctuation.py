@@ -34,7 +34,7 @@ def segment_of(text, start=0.0, channel=None):
 
 def test_plain_words_get_marks_and_capitals(punctuate):
     words = b"\xef\xbb\xbfwell i think that mary lives\r\nin london\r\n\r\nwhere do you live\r\n"
-    assert punctuate(words) == (0, "Well, I think that Mary lives\nin London.\n\nWhere do you live?\n", "")
+    assert punctuate(words) == (0, "Well, I think that Mary lives\r\nin London.\r\n\r\nWhere do you live?\r\n", "")
 
 
 def test_punctuate_takes_no_words_and_refuses_other_encodings(punctuate):
@@ -113,7 +113,7 @@ def test_a_stream_writes_its_final_text(speech):
 @pytest.mark.usefixtures("written")
 def test_scoring_and_labelling_use_the_spoken_form(run, recognizer, tmp_path):
     from deepspeech.data import read_data
-    from deepspeech.evaluate.evaluation import evaluate
+    from deepspeech.evaluation.run import evaluate
 
     rows = read_data(DEMO_VALID)[:5]
     assert evaluate(Recognizer("bundled"), rows).summary["words"] == evaluate(recognizer, rows).summary["words"]

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,8 @@ def shard(
 
     if kind not in KINDS:
         raise InputError(f"--format must be {' or '.join(KINDS)}, not {kind!r}")
+    if re.match(r"\w{2,}:/", str(output_dir)):
+        raise InputError("--output-dir takes a folder on a disk; copy the shards to a URL afterwards")
     with new_folder(output_dir) as draft:
         rows = read_data(*data)
         shards, written = write_shards(rows, draft, kind, megabytes * 1e6, seed)

@@ -60,9 +60,8 @@ def list_shards(source: str) -> list[Shard]:
         raise InputError(f"{shown(source)}: there is no .parquet or .tar file")
     splits = {match[1] for name in listed if (match := SPLIT.search(name.removeprefix(path).lower()))}
     if len(splits) > 1 and "*" not in source:
-        raise InputError(
-            f"{shown(source)}: it has the splits {', '.join(sorted(splits))}; name one, as in 'train-*.parquet'"
-        )
+        example = re.sub(r"[0-9][^/]*(?=\.\w+$)", "*", next(iter(listed)).removeprefix(path).lstrip("/"))
+        raise InputError(f"{shown(source)}: it has the splits {', '.join(sorted(splits))}; name one, as in {example!r}")
     return [Shard(system.unstrip_protocol(name) if URL.match(source) else name, size) for name, size in listed.items()]
 
 

@@ -49,7 +49,7 @@ def stamp_of(audio: str) -> str:
 class _MemberReader(Reader):
     def __init__(self, audio: str, data: bytes | None, **options: Any) -> None:
         super().__init__(shown(audio), **options)
-        self._audio, self._data = audio, data
+        self._audio, self._data, self.path = audio, data, None
 
     def tracks(self, apart: bool = False) -> Iterator[Track]:
         self._source = io.BytesIO(member_bytes(self._audio) if self._data is None else self._data)

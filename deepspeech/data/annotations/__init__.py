@@ -1,0 +1,1 @@
+"""ELAN's and Praat's files, and their tiers."""
