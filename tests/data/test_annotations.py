@@ -81,12 +81,15 @@ def test_speakers_take_turns_on_their_own_tiers(folder):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("talk.en.srt", '1\n00:00:00,000 --> 00:00:02,400\nthe <i>old</i>\nman\n\n2\n00:00:02,500 --> 00:00:04,300\nčau, "water"\n'),
+        ("talk.en.srt", "1\n00:00:00,000 --> 00:00:02,400\nthe <i>old</i>\nman\n\n"
+                        '2\n00:00:02,500 --> 00:00:04,300\nčau, "water"\n'),
         ("talk.vtt", 'WEBVTT\n\n00:00.000 --> 00:02.400\nthe old man\n\nid\n00:02.500 --> 00:04.300\nčau, "water"\n'),
         ("talk.Table", 'tmin\ttier\ttext\ttmax\n0\tA\tthe old man\t2.4\n2.5\tA\tčau, "water"\t4.3\n'),
-        ("talk.txt", 'tx\t\t00:00:00.000\t0.0\t00:00:02.400\t2.4\tthe old man\ntx\t\t00:00:02.500\t2.5\t00:00:04.300\t4.3\tčau, "water"\n'),
+        ("talk.txt", "tx\t\t00:00:00.000\t0.0\t00:00:02.400\t2.4\tthe old man\n"
+                     'tx\t\t00:00:02.500\t2.5\t00:00:04.300\t4.3\tčau, "water"\n'),
         ("talk.txt", 'tx\t0\t2400\t2400\tthe old man\ntx\t2500\t4300\t1800\tčau, "water"\n'),
-        ("talk.csv", '"Begin Time - msec","End Time - msec","tx","gloss"\n0,2400,"the old man","x"\n2500,4300,"čau, ""water""",""\n'),
+        ("talk.csv", '"Begin Time - msec","End Time - msec","tx","gloss"\n0,2400,"the old man","x"\n'
+                     '2500,4300,"čau, ""water""",""\n'),
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -105,7 +108,8 @@ def write_ods(path, **sheets):
         return f'<table:table table:name="{name}">{cells}</table:table>'
 
     names = " ".join(f'xmlns:{x}="urn:oasis:names:tc:opendocument:xmlns:{x}:1.0"' for x in ("office", "table", "text"))
-    body = f"<office:body><office:spreadsheet>{''.join(map(table, sheets, sheets.values()))}</office:spreadsheet></office:body>"
+    tables = "".join(map(table, sheets, sheets.values()))
+    body = f"<office:body><office:spreadsheet>{tables}</office:spreadsheet></office:body>"
     with zipfile.ZipFile(path, "w") as file:
         file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         file.writestr("META-INF/manifest.xml", "<manifest/>")

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from deepspeech import InputError
-from deepspeech.decode import CTCBeamDecoder
+from deepspeech.decode import CTCBeamDecoder, DecoderState, OnlineCTCBeamDecoder
 from tests.helpers import LABELS, spoken
 
 NAMES = "_" + "".join(LABELS)
@@ -25,7 +25,8 @@ def test_the_nine_positional_arguments_and_four_outputs(pets_arpa):
     assert timesteps[1, 0, :5].tolist() == [0, 2, 4, 6, 8]
     assert scores[0].tolist() == sorted(scores[0].tolist())
     decoder.reset_params(0, 0)
-    assert best_texts(decoder.decode(PROBS))[0] == "the kat"
+    assert best_texts(decoder.decode(PROBS))[0] == "the cat"  # its only word that fits
+    assert best_texts(CTCBeamDecoder(NAMES).decode(PROBS))[0] == "the kat"
 
 
 def test_the_cutoff_drops_unlikely_labels(pets_arpa):
@@ -36,3 +37,12 @@ def test_log_probabilities_must_be_declared():
     assert best_texts(CTCBeamDecoder(NAMES, log_probs_input=True).decode(PROBS.log().numpy()))[1] == "a dog a"
     with pytest.raises(InputError, match="log_probs_input"):
         CTCBeamDecoder(NAMES).decode(PROBS.log())
+
+
+def test_the_online_decoder_gives_the_whole_result_at_the_end(pets_arpa):
+    decoder = OnlineCTCBeamDecoder(NAMES, str(pets_arpa), 0.8, 1.0, beam_width=8)
+    states = [DecoderState(decoder) for _ in PROBS]
+    assert not decoder.decode(PROBS[:, :5], states, [False, False])[3].any()
+    assert best_texts(decoder.decode(PROBS[:, 5:], states, [True, True])) == ["the cat", "a dog a"]
+    assert (decoder.character_based(), decoder.max_order(), decoder.dict_size()) == (False, 3, 11)
+    assert CTCBeamDecoder(NAMES).max_order() is None

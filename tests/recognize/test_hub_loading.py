@@ -149,3 +149,22 @@ def test_a_tuned_folder_keeps_its_revision_and_language(repository, tune):
     assert (recognizer.settings.network["revision"], letter_of(recognizer.backend)) == (OLD, "é")
     with pytest.raises(InputError, match="for the language fr, not en"):
         Recognizer(folder, language="en")
+
+
+def test_a_processors_own_language_model_and_weights(tmp_path, pets_arpa):
+    (folder := plain(tmp_path) / "language_model").mkdir()
+    shutil.copy(pets_arpa, folder / "3gram.arpa")
+    (folder / "attrs.json").write_text('{"alpha": 0.5, "beta": 1.5, "unk_score_offset": -10.0}')
+    recognizer = Recognizer(tmp_path)
+    assert (recognizer.lm_path.name, recognizer.decoder.alpha, recognizer.decoder.beta) == ("3gram.arpa", 0.5, 1.5)
+    assert Recognizer(tmp_path, None).lm_path is None
+
+
+def test_an_english_model_gets_the_bundled_language_model(tmp_path):
+    folder = plain(tmp_path, (*MARKERS, *"ABCDEFGHIJKLMNOPQRSTUVWXYZ'"))
+    assert Recognizer(folder).search_settings["lm"] == "bundled"
+
+
+def test_an_extractor_at_another_rate(tmp_path):
+    transformers.Wav2Vec2FeatureExtractor(sampling_rate=8000).save_pretrained(plain(tmp_path))
+    assert opened(tmp_path).settings.frame_seconds == 0.04

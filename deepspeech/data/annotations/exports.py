@@ -45,7 +45,9 @@ def _praat(table: Sequence[list[str]]) -> Iterator[Row]:
 
 def _tier_rows(table: Sequence[list[str]]) -> Iterator[Row]:
     """The tier, perhaps the participant, the times in one or more forms, and the text."""
-    first = next(i for i in (2, 1) if _form(table[0][i]) and not (i == 2 and re.search("[:.,]", _form(table[0][1]))))
+    tiers = len({cells[0] for cells in table})
+    is_participant = len({tuple(cells[:2]) for cells in table}) == tiers < len(table)  # even if it is a number
+    first = 2 if is_participant or not _form(table[0][1]) else 1
     form = _form(table[0][first])
     end = next(i for i in range(first + 1, len(table[0])) if _form(table[0][i]) == form)
     is_time = [all(_form(x[i]) or FRAMES.fullmatch(x[i]) for x in table) for i in range(len(table[0]))]
