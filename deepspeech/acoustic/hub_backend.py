@@ -97,8 +97,7 @@ class HubAcoustic:
             if not transformers.utils.cached_file(
                 name, LM_WEIGHTS, **options, _raise_exceptions_for_connection_errors=False
             ):
-                is_helped = self.settings.language == ENGLISH and not self.settings.alphabet.has_pieces
-                return WeightedLm(BUNDLED_LM, None, None) if is_helped else None
+                return WeightedLm(BUNDLED_LM, None, None) if self.settings.language == ENGLISH else None
             folder = Path(
                 snapshot_download(name, revision=commit, allow_patterns="language_model/*") if commit else name
             )

@@ -25,6 +25,7 @@ from deepspeech.parallel import available_cores, ordered_map
 from deepspeech.text.alphabet import Alphabet
 
 ALPHA, BETA, BEAM = 0.8, 0.0, 64
+PIECE_ALPHA = 0.2  # a network that writes word pieces knows much of the language itself
 HOTWORD_BOOST = 1.0  # a letter
 UNKNOWN_WORD_RANGE, UNKNOWN_LETTER = (-10.0, -3.0), -2.5  # natural-log probabilities
 SURE_BLANK = 7.0  # nothing is written where the blank leads by this, so no boost can put a word in silence
@@ -49,7 +50,7 @@ class BeamDecoder:
         lm: PathLike | LanguageModel | None = None,
         *,
         beam: int = BEAM,
-        alpha: float = ALPHA,
+        alpha: float | None = None,
         beta: float = BETA,
         nbest: int = 1,
         hotwords: Iterable[str] = (),
@@ -91,7 +92,7 @@ class BeamDecoder:
             callback=0,
             answers=np.zeros(0, ANSWER),
         )
-        self._set_weights(alpha, beta)
+        self._set_weights((PIECE_ALPHA if self.alphabet.has_pieces else ALPHA) if alpha is None else alpha, beta)
 
     def with_weights(self, alpha: float, beta: float) -> "BeamDecoder":
         """The same decoder with other weights, at no cost in loading."""
