@@ -36,9 +36,9 @@ def read_annotations(path: Path) -> Annotations | None:
     try:
         if suffix in SUFFIXES:
             return Annotations(read_textgrid(text) if suffix == ".textgrid" else [_cues(text)])
+        return read_export(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return read_export(text)
 
 
 def annotated_rows(path: Path, annotations: Annotations, names: Sequence[str], strict: bool) -> Iterator[Utterance]:
