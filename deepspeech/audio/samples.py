@@ -32,7 +32,7 @@ def check_rate(rate: object) -> None:
 
 def as_array(source: Any) -> Any:
     """A tensor as an array, and [channels, samples] as [samples, channels]. Anything else stays as it is."""
-    if hasattr(source, "detach"):
+    if hasattr(source, "is_floating_point"):  # files have a `detach` too
         source = (source.float() if source.is_floating_point() else source).detach().cpu().numpy()
     is_turned = isinstance(source, np.ndarray) and source.ndim == 2 and len(source) <= MAX_CHANNELS < source.shape[1]
     return source.T if is_turned else source
