@@ -44,6 +44,7 @@ def test_the_base_install_needs_no_extra(tmp_path):
     script = f"""
 import sys
 sys.modules.update(dict.fromkeys(["torch", "hydra", "onnx", "transformers", "kenlm", "matplotlib", "soundfile"]))
+sys.modules.update(dict.fromkeys(["pyarrow", "fsspec", "distributed"]))
 from deepspeech.cli import main
 data = {str(DEMO_VALID)!r}
 commands = [["transcribe", {str(EXAMPLE)!r}], ["evaluate", data, "--report", "r.html"], ["data", "check", data]]
@@ -54,7 +55,7 @@ for arguments in [*commands, ["train"]]:
         print("status", stop.code or 0)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True, cwd=tmp_path)
-    assert OPENING in done.stdout
+    assert OPENING in done.stdout.lower()
     assert [line[-1] for line in done.stdout.splitlines() if line.startswith("status")] == ["0", "0", "0", "1"]
     assert "needs the train extra" in done.stderr
 

@@ -40,7 +40,7 @@ def test_shuffled_spans_cost_no_more_decoding(run, tmp_path, clips, monkeypatch)
         clips[i] | {"audio_filepath": path, "offset": starts[i], "duration": len(parts[i]) / RATE} for i in range(6)
     ]
     opened, reader = [], audio.Reader
-    monkeypatch.setattr(audio, "Reader", lambda *a, **k: opened.append(a) or reader(*a, **k))
+    monkeypatch.setattr("deepspeech.data.shards.members.Reader", lambda *a, **k: opened.append(a) or reader(*a, **k))
     options = ("--output-dir", tmp_path, "--valid", 0, "--test", 0, "--max-seconds", 3)
     assert run("data", "split", write_manifest(tmp_path / "a.jsonl", rows[::-1]), *options).status == 0
     assert len(opened) == 2  # to check and to cut

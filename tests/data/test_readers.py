@@ -107,7 +107,7 @@ def test_a_bad_line_costs_only_itself(folder):
         ("a.csv", "path,text,notes\na.wav,hello, world,\n", "quote the text"),
         ("a.csv", "path,speaker\na.wav,ann\n", "no header row"),
         ("a.csv", "path,text\na.wav,#N/A\n", "spreadsheet's error"),
-        ("a.xlsx", "PK", "CSV UTF-8"),
+        ("a.xlsx", "PK", "workbook is damaged"),
         ("gone.csv", None, "No such file"),
     ],
 )

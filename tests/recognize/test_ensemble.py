@@ -42,8 +42,8 @@ def test_an_ensemble_averages_label_by_label(recognizer, speech):
 def test_the_command_takes_several_models_and_jitter(run, refuses):
     plain, both, jittered = (
         json.loads(run("transcribe", EXAMPLE, "--format", "json", "--model", "bundled", *options).out)
-        for options in ([], ["--model", "bundled"], ["--jitter"])
+        for options in ([], ["--model", "bundled", "--ensemble"], ["--jitter"])
     )
     assert both["text"].startswith(OPENING)
     assert jittered["segments"] != plain["segments"]
-    refuses("transcribe", EXAMPLE, "--model", "bundled", "--model", ROOT / "gone", saying="no such model folder")
+    refuses("transcribe", EXAMPLE, "--ensemble", "--model", "bundled", "--model", ROOT / "gone", saying="no such model folder")

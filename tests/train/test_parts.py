@@ -20,7 +20,7 @@ from tests.helpers import RATE, tone, write_wav
 def test_audio_is_decoded_once_until_its_file_changes(tmp_path, monkeypatch):
     path, cache, decoded = write_wav(tmp_path / "a.wav", tone(1)), AudioCache(tmp_path / "cache"), []
     reader = audio.Reader
-    monkeypatch.setattr(audio, "Reader", lambda *a, **k: decoded.append(a) or reader(*a, **k))
+    monkeypatch.setattr("deepspeech.data.shards.members.Reader", lambda *a, **k: decoded.append(a) or reader(*a, **k))
 
     def samples():
         _, spans = cache.store([Utterance(str(path), "a", "")], 40)
