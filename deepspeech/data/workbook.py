@@ -22,7 +22,10 @@ def read_workbook(path: Path, names: list[str]) -> Iterator[Utterance]:
     with naming_errors(path), path.open("rb") as file:
         try:
             book = CalamineWorkbook.from_filelike(file)
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in book.sheet_names
+            }
         except Exception as error:  # its errors share no base class with those of zip files
             raise InputError(f"{path}: the workbook is damaged ({first_line(error)})") from error
     headers = {name: at for name, cells in sheets.items() if (at := _header(cells)) is not None}

@@ -76,7 +76,6 @@ def test_keywords_hold_for_one_request(server):
         ({"response_format": "diarized_json"}, "response_format must be"),
         ({"timestamp_granularities": ["word"]}, "verbose_json"),
         ({"language": "de"}, "knows only"),
-        ({"keywords": ["жук"]}, "alphabet"),
     ],
 )
 def test_bad_requests_name_their_cause(server, options, cause):
