@@ -97,7 +97,7 @@ def functions(at: Path) -> dict[str, Callable[[], object]]:
         "Recognizer.align": partial(recognizer.align, samples, text),
         "Stream.feed, by seconds": live,
         "with_options, a hot phrase for each utterance": partial(recognizer.with_options, lines),
-        "FORMATS, all five": lambda: [write(transcript) for write in FORMATS.values()],
+        "FORMATS, five of them": lambda: [FORMATS[name](transcript) for name in ("txt", "json", "srt", "vtt", "tsv")],
         "BeamDecoder.decode": partial(decoder.decode, log_probs),
         "BeamDecoder.decode_batch": partial(decoder.decode_batch, outputs, 1),
         "BeamStream.feed, by seconds": incremental,
