@@ -72,7 +72,8 @@ def test_arrays_are_scaled_and_resampled():
 
 
 @pytest.mark.parametrize(
-    ("source", "cause"), [(np.array([np.nan]), "NaN"), (np.zeros((2, 999)), "channels"), (b"x", "must be a path")]
+    ("source", "cause"),
+    [(np.array([np.nan]), "NaN"), (np.zeros((99, 999)), "channels"), (b"x", "not an audio"), (3, "must be a path")],
 )
 def test_bad_sources(source, cause):
     with pytest.raises(InputError, match=cause):

@@ -46,4 +46,13 @@ def test_the_command_takes_several_models_and_jitter(run, refuses):
     )
     assert both["text"].startswith(OPENING)
     assert jittered["segments"] != plain["segments"]
-    refuses("transcribe", EXAMPLE, "--ensemble", "--model", "bundled", "--model", ROOT / "gone", saying="no such model folder")
+    refuses(
+        "transcribe",
+        EXAMPLE,
+        "--ensemble",
+        "--model",
+        "bundled",
+        "--model",
+        ROOT / "gone",
+        saying="no such model folder",
+    )
