@@ -1,3 +1,3 @@
 # @package _global_
-# English speech, with a large model's outputs as further targets. It needs the hub extra.
-teacher: {model: facebook/wav2vec2-base-960h}
+# English speech, with a large model's hidden states as further targets.
+teacher: {model: english-large, weight: 0, hints: 0.7}

@@ -7,12 +7,14 @@ from deepspeech import lm
 from deepspeech.data import read_data
 from deepspeech.data.jsonl import write_jsonl
 from deepspeech.errors import InputError, require_extra
+from deepspeech.files import replacing
 
-from .language_model import build_language_model, modern_sentences
+from .language_model import build_language_model, modern_sentences, rescoring_text
 from .synthesis import synthesize
 
 PARTS = {
     "lm": "english.lm",
+    "text": "sentences.txt",
     "synthesized": "synthesized.jsonl",
     "sample": "sample.jsonl",
     "small-sample": "small-sample.jsonl",
@@ -41,11 +43,16 @@ def prepare(folder: Path, parts: Sequence[str], source: str | None) -> Iterator[
 def _make(folder: Path, part: str, path: Path) -> None:
     require_extra("recipe", "preparing the English models' data", "piper_tts", "wordfreq")
     modern = _listed(folder, "text/modern/*.txt")
-    if part == "lm":
-        held_out = [row.text for row in read_data(*_listed(folder, "speech/valid*.jsonl"))]
-        lm.save(build_language_model(_listed(folder, "text/books/*.txt"), modern, held_out), path, bits=8)
-    else:
+    if part == "synthesized":
         write_jsonl(synthesize(modern_sentences(modern), SYNTHESIZED_HOURS, folder.absolute() / "synthesized"), path)
+        return
+    books = _listed(folder, "text/books/*.txt")
+    held_out = [row.text for row in read_data(*_listed(folder, "speech/valid*.jsonl"))]
+    if part == "lm":
+        lm.save(build_language_model(books, modern, held_out), path, bits=8)
+    else:
+        with replacing(path) as file:
+            file.writelines(f"{sentence}\n".encode() for sentence in rescoring_text(books, modern, held_out))
 
 
 def _manifest(folder: Path, name: str) -> Path:

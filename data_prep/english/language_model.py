@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from deepspeech.text.english import MONTHS
 
 ORDER = 4
 BOOK_CHARACTERS = 500_000  # from each book
+FRONT_MATTER, PASSAGE_CHARACTERS = 8_000, 80_000  # what the recurrent model skips of each book, and what it reads
 SIZES = {"books": 2_900_000, "modern": 1_700_000, "dictation": 40_000}  # n-grams
 WEIGHTS = {"books": 0.45, "modern": 0.46, "dictation": 0.02, "words": 0.07}
 LISTED_WORDS = 200_000
@@ -39,12 +41,21 @@ def build_language_model(books: Sequence[Path], modern: Sequence[Path], held_out
     return lm.interpolate([*models, from_arrays(_unigrams(frequencies))], list(WEIGHTS.values()))
 
 
+def rescoring_text(books: Sequence[Path], modern: Sequence[Path], held_out: Sequence[str]) -> Iterator[str]:
+    """Normalized sentences for the recurrent model: a passage from each book, and the modern text."""
+    passages = (_book_sentences(path, FRONT_MATTER, PASSAGE_CHARACTERS) for path in books)
+    corpus = _without(tokenize(chain(passages, read_chunks(modern)), language=ENGLISH), held_out)
+    words, starts = np.array(corpus.words, object), np.flatnonzero(corpus.tokens == START)
+    for start, stop in pairwise([*starts.tolist(), len(corpus.tokens)]):
+        yield " ".join(words[corpus.tokens[start + 1 : stop - 1]])
+
+
 def modern_sentences(paths: Sequence[Path]) -> list[str]:
     return [line for chunk in read_chunks(paths) for line in normalize_lines(chunk, ENGLISH).splitlines()]
 
 
-def _book_sentences(path: Path) -> str:
-    paragraphs = "\n".join(read_lines(path))[:BOOK_CHARACTERS].split("\n\n")
+def _book_sentences(path: Path, start: int = 0, characters: int = BOOK_CHARACTERS) -> str:
+    paragraphs = "\n".join(read_lines(path))[start : start + characters].split("\n\n")
     return "".join(SENTENCE_END.sub("\n", " ".join(paragraph.split())) + "\n" for paragraph in paragraphs)
 
 

@@ -21,7 +21,7 @@ from deepspeech.data.subtitles import Script
 from deepspeech.decode import BeamDecoder, Hypothesis, WordSpan
 from deepspeech.decode.hotwords import as_phrases
 from deepspeech.decode.phrases import OTHER_SPEECH, PhraseDecoder
-from deepspeech.errors import Cancelled, InputError, require_extra
+from deepspeech.errors import Cancelled, InputError
 from deepspeech.files import PathLike
 from deepspeech.folder import BUNDLED, BUNDLED_LM, lm_file
 from deepspeech.parallel import available_cores
@@ -124,7 +124,6 @@ class Recognizer:
         self._tagger = None if spoken or self._phrases else tagger_for(self.settings, self.folder)
         self.stages: list[Stage] = []  # those that choose the words; writing comes after them
         if rescore:
-            require_extra("train", "rescoring", "torch")
             from deepspeech.transcript.rescoring import Rescorer
 
             self.stages.append(Rescorer(Path(rescore), self.decoder, dynamic))

@@ -12,7 +12,9 @@ from deepspeech.decode import BeamDecoder
 from deepspeech.evaluation.scoring import fewest_mistakes
 from deepspeech.lm.neural.folder import INDEX, read_mixture
 from deepspeech.lm.neural.mixture import Mixture
-from deepspeech.lm.neural.network import Shape, WordNetwork, bin_by_frequency
+from deepspeech.lm.neural.model import NeuralModel
+from deepspeech.lm.neural.network import WordNetwork
+from deepspeech.lm.neural.shape import Shape, bin_by_frequency
 from deepspeech.lm.neural.training import Learner
 from deepspeech.lm.perplexity import perplexity
 from deepspeech.text.alphabet import Alphabet
@@ -35,7 +37,7 @@ def trained(tmp_path_factory):
     (folder / "train.txt").write_text("\n".join([*stories(600), "a rare ending"]))
     (folder / "valid.txt").write_text("\n".join(stories(40, 1)))
     for command in (
-        ["train", "--width", "32", "--epochs", "12", "--lr", "0.02", "--output", "rnn"],
+        ["train", "--width", "32", "--epochs", "24", "--lr", "0.02", "--int8", "--output", "rnn"],
         ["build", "--output", "4.lm"],
     ):
         with pytest.raises(SystemExit, match="0"):
@@ -67,9 +69,27 @@ def test_the_factored_output_sums_to_one_and_has_the_right_gradient(cell):
     assert torch.autograd.gradcheck(function, (network.vectors, network.word_bias))
 
 
+@pytest.mark.parametrize(("cell", "hidden"), [("simple", None), ("lstm", None), ("lstm", 6)])
+def test_numpy_reads_and_scores_a_tree_as_pytorch_does(cell, hidden):
+    network, words = WordNetwork(Shape(cell, 4, 2, [1, 2, 3], hidden)), ["</s>", "<unk>", *"abcd"]
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter)
+    model = NeuralModel(network.shape, network.arrays(), words)
+    assert {name: x.shape for name, x in model.weights.items()} == network.shape.arrays
+
+    def expected(*sentence):
+        text = torch.tensor(model.numbered(["</s>", *sentence, "</s>"]))[None]
+        return network(text[:, :-1], text[:, 1:])[0][0].detach()
+
+    reader, candidates = model.reader(), ["abc", "abd", "a", "", "dbc", "abc", "azb"]
+    np.testing.assert_allclose(reader.advance(["dd"]), expected(*"dd"), atol=1e-4)
+    for scores, candidate in zip(reader.score_next(candidates), candidates, strict=True):
+        np.testing.assert_allclose(scores, expected(*"dd", "</s>", *candidate)[3:], atol=1e-4)
+
+
 def test_the_state_crosses_windows_and_the_gradient_does_not():
     network = WordNetwork(Shape("simple", 4, 1, [2, 3]))
-    learner, text = Learner(network, 0.0), torch.tensor([[0, 1, 2, 3, 4]])
+    learner, text = Learner(network, 0.0, end=0), torch.tensor([[0, 1, 2, 3, 4]])
     first, state = learner.step(text[:, :3], None)
     second, _ = learner.step(text[:, 2:], state)
     assert (first + second) / 2 == pytest.approx(-network(text[:, :-1], text[:, 1:])[0].mean().item(), abs=1e-5)

@@ -5,8 +5,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from deepspeech.errors import require_extra
-
 Text = Annotated[list[Path], Argument(help="UTF-8 files with a sentence a line: plain, .gz, .bz2 or .xz.")]
 Characters = Annotated[bool, Option("--characters", help="Model characters instead of words.")]
 AlphabetFile = Annotated[Path | None, Option(help="The model's alphabet, if it has marks such as : or ! as letters.")]
@@ -24,7 +22,6 @@ def open_lm(name: str) -> Any:
 
     if not Path(name).is_dir():
         return load(name).in_any_case()
-    require_extra("train", f"{name} is a folder, and a neural language model", "torch")
     from deepspeech.lm.neural.folder import read_mixture
 
     return read_mixture(Path(name))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deepspeech.errors import InputError
+from deepspeech.errors import InputError, require_extra
 from deepspeech.lm.model import LanguageModel
 from deepspeech.lm.neural.model import NeuralModel, Sentence
 from deepspeech.lm.perplexity import known
@@ -29,7 +29,12 @@ class Mixture:
 
     def made_dynamic(self) -> "Mixture":
         """The same, with networks that learn from the text as they read it (dynamic evaluation)."""
-        members = [NeuralModel(x.network, x.words, True) if isinstance(x, NeuralModel) else x for x in self.members]
+        require_extra("train", "dynamic evaluation", "torch")
+        from deepspeech.lm.neural.dynamic import DynamicModel
+
+        members: list[Member] = [
+            DynamicModel(x.shape, x.weights, x.words) if isinstance(x, NeuralModel) else x for x in self.members
+        ]
         return Mixture(members, self.weights)
 
     @staticmethod

@@ -1,8 +1,5 @@
-"""A word-level recurrent network whose output layer is factored into classes."""
+"""The recurrent network as it learns. `model.py` has its twin for recognition, without PyTorch."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,39 +7,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from deepspeech.errors import InputError
+from deepspeech.folder.int8 import Weights
+from deepspeech.lm.neural.shape import Shape
 
 CELLS: dict[str, Any] = {"simple": nn.RNN, "lstm": nn.LSTM}
-MAX_WIDTH, MAX_LAYERS = 8192, 16
 State = Any  # a cell's: a tensor, a pair of them, or None at the start
-
-
-@dataclass(frozen=True)
-class Shape:
-    cell: str
-    width: int
-    layers: int
-    class_sizes: list[int]  # words are numbered by falling frequency, so each class is a range
-
-    def __post_init__(self) -> None:
-        if self.cell not in CELLS:
-            raise InputError(f"the cell must be {' or '.join(CELLS)}, not {self.cell!r}")
-        if self.width not in range(1, MAX_WIDTH + 1) or self.layers not in range(1, MAX_LAYERS + 1):
-            raise InputError(f"the width must be from 1 to {MAX_WIDTH}, and the layers from 1 to {MAX_LAYERS}")
-        if not self.class_sizes or not all(isinstance(size, int) and size > 0 for size in self.class_sizes):
-            raise InputError("each class must hold a word")
-
-
-def bin_by_frequency(counts: Sequence[int] | np.ndarray, classes: int | None = None) -> list[int]:
-    """The sizes of classes that each get about an equal share of the text. `counts` is in falling order."""
-    totals, sizes, start = np.cumsum(counts), [], 0
-    for left in range(classes or round(math.sqrt(len(totals))), 0, -1):
-        if start < len(totals):
-            before = totals[start - 1] if start else 0
-            stop = len(totals) if left == 1 else int(np.searchsorted(totals, before + (totals[-1] - before) / left)) + 1
-            sizes.append(min(stop, len(totals)) - start)
-            start += sizes[-1]
-    return sizes
 
 
 class WordNetwork(nn.Module):
@@ -50,10 +19,11 @@ class WordNetwork(nn.Module):
 
     def __init__(self, shape: Shape, dropout: float = 0.0) -> None:
         super().__init__()
-        self.shape, self.dropout, words = shape, dropout, sum(shape.class_sizes)
+        self.shape, self.dropout, words = shape, dropout, shape.words
         self.vectors = nn.Parameter(torch.randn(words, shape.width) * 0.05)
         self.word_bias = nn.Parameter(torch.zeros(words))
-        self.cell = CELLS[shape.cell](shape.width, shape.width, shape.layers, batch_first=True)
+        self.cell = CELLS[shape.cell](shape.width, shape.units, shape.layers, batch_first=True)
+        self.projection = nn.Linear(shape.hidden, shape.width) if shape.hidden else nn.Identity()
         self.classes = nn.Linear(shape.width, len(shape.class_sizes))
         self._starts = np.cumsum([0, *shape.class_sizes])
 
@@ -61,8 +31,12 @@ class WordNetwork(nn.Module):
         """[batch, steps] -> the log-probabilities of `following`, and the state after `words`."""
         x = F.dropout(F.embedding(words, self.vectors, sparse=True), self.dropout, self.training)
         hidden, state = self.cell(x, state)
-        hidden = F.dropout(hidden, self.dropout, self.training)
+        hidden = self.projection(F.dropout(hidden, self.dropout, self.training))
         return self._log_probs(hidden.flatten(0, 1), following.flatten()).view_as(following), state
+
+    def arrays(self) -> Weights:
+        """On a CPU, they share the weights' memory."""
+        return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 
     def _log_probs(self, hidden: Tensor, words: Tensor) -> Tensor:
         words, order = words.sort()
@@ -104,7 +78,8 @@ class _WithinClasses(torch.autograd.Function):
         return to_hidden, to_vectors, to_bias, None, None
 
 
-def detached(state: State, copies: int = 1) -> State:
+def carried(state: State, kept: Tensor) -> State:
+    """With no gradient, and afresh in the streams that are not `kept`."""
     if isinstance(state, tuple):
-        return tuple(detached(part, copies) for part in state)
-    return None if state is None else state.detach().repeat(1, copies, 1)
+        return tuple(carried(part, kept) for part in state)
+    return state.detach() * kept[:, None]
