@@ -25,8 +25,8 @@ class OnnxAcoustic:
         except Exception as error:  # ONNX Runtime's errors share no base class
             cause = first_line(error)[:200]
             raise InputError(f"{folder.path}: {GRAPH} is damaged or does not fit the weights ({cause})") from error
-        if width != len(self.settings.labels):
-            raise InputError(f"{folder.path}: the network has {width} outputs for {len(self.settings.labels)} labels")
+        if width != (labels := len(self.settings.is_speech)):
+            raise InputError(f"{folder.path}: the network has {width} outputs for {labels} labels")
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         return self._session.run(["log_probs"], {"samples": samples, **self._fixed})[0]

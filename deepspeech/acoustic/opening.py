@@ -62,6 +62,8 @@ def _back_end(found: ModelFolder | HubModel, device: str, language: str | None) 
         return OnnxAcoustic(found)
     if not device.startswith("cuda"):
         raise InputError(f"the device must be cpu, cuda or cuda:N, not {device!r}")
+    if found.settings.is_hybrid:
+        raise InputError(f"{found.name}: a hybrid model recognizes on the CPU only")
     require_extra("train", f"device {device}", "torch")
     from deepspeech.acoustic.torch_backend import TorchAcoustic
 

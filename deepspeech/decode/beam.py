@@ -108,10 +108,7 @@ class BeamDecoder:
         return twin.with_weights(self.alpha, self.beta)
 
     def _set_weights(self, alpha: float, beta: float) -> None:
-        if not (0 <= alpha <= MAX_WEIGHT and abs(beta) <= MAX_WEIGHT):
-            raise InputError(
-                f"alpha must be from 0 to {MAX_WEIGHT:g} and beta within that of 0, not {alpha} and {beta}"
-            )
+        check_weights(alpha, beta)
         self.alpha, self.beta = float(alpha), float(beta)
         self._scorer = self._scorer._replace(alpha=self.alpha, beta=self.beta)
         beam, max_labels, beam_threshold, label_threshold = self._pruning
@@ -193,6 +190,11 @@ class BeamStream:
             text = " ".join(text.split()) if labels.has_pieces else text
             found.append(Hypothesis(text, score, acoustic, lm, steps, labels))
         return found
+
+
+def check_weights(alpha: float, beta: float) -> None:
+    if not (0 <= alpha <= MAX_WEIGHT and abs(beta) <= MAX_WEIGHT):
+        raise InputError(f"alpha must be from 0 to {MAX_WEIGHT:g} and beta within that of 0, not {alpha} and {beta}")
 
 
 def unknown_word(lm: LanguageModel) -> float:

@@ -24,6 +24,8 @@ WEIGHTS, GRAPH = "weights.safetensors", "network.onnx"
 ENCODER = "encoder.safetensors"  # in a folder that `export` has made self-contained
 HUB = "hub"  # the kind of network that a folder only names
 EXPORTED = "exported"  # the kind that only its graph defines
+HYBRID = "hybrid"  # the kind whose outputs are senones, and whose labels are only the letters that it writes
+HMMS, LEXICON = "hmms.safetensors", "lexicon.txt"  # in a hybrid's folder
 
 
 class WeightedLm(NamedTuple):
@@ -57,6 +59,15 @@ class Settings:
         return Alphabet(self.labels)
 
     @property
+    def is_hybrid(self) -> bool:
+        return bool(self.network["kind"] == HYBRID)
+
+    @cached_property
+    def is_speech(self) -> np.ndarray:
+        """For each of the network's outputs. A hybrid's silence is its first, as the blank is among its labels."""
+        return np.arange(self.network["senones"]) > 0 if self.is_hybrid else np.array(self.alphabet.is_letter)
+
+    @property
     def is_pretrained(self) -> bool:
         """Whether a large pretrained network runs, which is several times slower than one of ours."""
         return bool(self.encoder) or self.network["kind"] in (HUB, EXPORTED)
@@ -65,6 +76,8 @@ class Settings:
         Alphabet(self.labels)
         if not isinstance(self.network["kind"], str) or not 1e-3 <= self.frame_seconds <= 1:
             raise ValueError("its network or frame length is wrong")
+        if self.is_hybrid and self.network["senones"] not in range(1, 1 << 15):
+            raise ValueError("its senones are wrong")
         if self.lm is not None and (Path(self.lm).name != self.lm or b"\0" in os.fsencode(self.lm)):
             raise ValueError("its language model must be a file in the folder")
         if not isinstance(self.language, str | None) or not isinstance(self.symbols, str):
@@ -115,6 +128,7 @@ class ModelFolder:
 
     def network_files(self) -> list[Path]:
         names = [] if self.settings.network["kind"] == HUB else [WEIGHTS, GRAPH]
+        names += [HMMS, LEXICON] * self.settings.is_hybrid
         return [self.path / name for name in names + [ENCODER] * (self.path / ENCODER).exists()]
 
     @property

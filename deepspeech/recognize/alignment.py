@@ -11,7 +11,7 @@ import numpy as np
 from anyascii import anyascii
 
 from deepspeech.data.subtitles import Script, read_script
-from deepspeech.decode import align_partly
+from deepspeech.decode import WordSpan, align_partly
 from deepspeech.errors import InputError
 from deepspeech.files import PathLike, read_text
 from deepspeech.folder import Settings
@@ -50,12 +50,24 @@ def align_tokens(
         edges = edges[first : stop + 2]
         log_probs += [piece.log_probs[first:stop], seam]
         times.append(np.column_stack([edges[:-1], edges[1:], np.full(len(edges) - 1, number)]))
-    starts, ends, numbers = np.concatenate(times).T
-
     letters = {*labels.characters, *map(str.lower, labels.characters)}
-    spellings = [_spelled(word, letters) for token in tokens for word in token.spoken]
+    spellings = [in_letters(word, letters) for token in tokens for word in token.spoken]
     spans, skipped = align_partly(np.concatenate(log_probs), labels, spellings)
-    groups: list[list[Word]] = [[] for _ in pieces]
+    return aligned_transcript(tokens, spans, skipped, np.concatenate(times), settings, duration, script)
+
+
+def aligned_transcript(
+    tokens: Sequence[Token],
+    spans: Sequence[WordSpan | None],
+    skipped: Sequence[tuple[int, int]],
+    frames: np.ndarray,
+    settings: Settings,
+    duration: float,
+    script: Script,
+) -> Transcript:
+    """`spans` has one for each of the tokens' spoken words, and `frames` each frame's start, end and piece."""
+    labels, (starts, ends, numbers) = settings.alphabet, frames.T
+    groups: list[list[Word]] = [[] for _ in range(int(numbers.max(initial=0)) + 1)]
     words, remaining = list[Word | None](), iter(spans)
     for token in tokens:
         word = None
@@ -77,7 +89,7 @@ def align_tokens(
     return replace(transcript, untranscribed=untranscribed, unspoken=tuple(unspoken), subtitles=subtitles)
 
 
-def _spelled(word: str, letters: set[str]) -> str:
+def in_letters(word: str, letters: set[str]) -> str:
     """The word in the model's letters: as it is, without its apostrophes and joiners, or transliterated."""
     if letters.issuperset(word):
         return word

@@ -112,8 +112,14 @@ class Recognizer:
         if own and _is_same_file(self.lm_path, own.path):  # tuned weights hold for that file only
             alpha, beta = own.alpha if alpha is None else alpha, own.beta if beta is None else beta
         given: dict[str, Any] = {"beam": beam, "alpha": alpha, "beta": beta, "hotword_boost": hotword_boost}
-        self.decoder = BeamDecoder(
-            self.alphabet,
+        search: Callable[..., Any] = partial(BeamDecoder, self.alphabet)
+        if any(member.acoustic.settings.is_hybrid for member in opened):
+            if jitter or opened[1:] or not self.folder:
+                raise InputError("a hybrid model takes no jitter, and joins no ensemble")
+            from deepspeech.hybrid.recognition import open_decoder
+
+            search = partial(open_decoder, self.folder)
+        self.decoder: BeamDecoder = search(
             self.lm_path,
             nbest=nbest if nbest is not None else RESCORED if rescore else 1,
             hotwords=self._spoken(hotwords),
@@ -156,6 +162,8 @@ class Recognizer:
         return [self.normalize(phrase) or phrase for phrase in as_phrases(hotwords)]
 
     def _phrase_decoder(self, phrases: Iterable[str]) -> PhraseDecoder:
+        if self.settings.is_hybrid:
+            raise InputError("a hybrid model takes no list of phrases; `lm build` makes a language model of them")
         spoken = {phrase: self.normalize(phrase) for phrase in map(str.strip, as_phrases(phrases)) if phrase}
         marks_other = spoken.pop(OTHER_SPEECH, None) is not None
         if wordless := [phrase for phrase, words in spoken.items() if not words]:
@@ -281,7 +289,7 @@ class Recognizer:
     def warm_up(self) -> None:
         """Load or compile all that a stream needs now, so that the first audio does not wait for it."""
         self._drafter()
-        (self._phrases or self.decoder).decode(np.zeros((1, len(self.alphabet))))
+        (self._phrases or self.decoder).decode(np.zeros((1, len(self.settings.is_speech))))
 
     def align(
         self, source: Source, text: PathLike, sample_rate: int | None = None, **watching: Unpack[Watching]
@@ -315,16 +323,29 @@ class Recognizer:
         self, source: Source, sample_rate: int | None, tokens: Sequence[Token], script: Script, watching: Watching
     ) -> Transcript:
         reader = Reader(source, sample_rate)
-        pieces, duration = _whole(*self.scan([Recording.of(reader)], lambda emissions: emissions, **watching))
-        return replace(align_tokens(pieces, tokens, self.settings, duration, script), model=self.name, file=reader.path)
+        if self.settings.is_hybrid:
+            from deepspeech.hybrid.recognition import align_phones
+
+            steps = map(_whole, self._steps([Recording.of(reader)], lambda emissions: emissions, watching))
+            transcript = align_phones(self.decoder, steps, tokens, self.settings, script)
+        else:
+            pieces, duration = _whole(*self.scan([Recording.of(reader)], lambda emissions: emissions, **watching))
+            transcript = align_tokens(pieces, tokens, self.settings, duration, script)
+        return replace(transcript, model=self.name, file=reader.path)
+
+    def _steps[Result](
+        self, recordings: Iterable[Recording], finish: Callable[[Emissions], Result], watching: Watching
+    ) -> Iterator[Step[Result] | InputError]:
+        for step in run_pipeline(self.backend, recordings, finish, self.threads):
+            _report(1.0 if isinstance(step, InputError) or step.is_last else step.share, **watching)
+            yield step
 
     def scan[Result](
         self, recordings: Iterable[Recording], finish: Callable[[Emissions], Result], **watching: Unpack[Watching]
     ) -> Iterator[tuple[list[Result], float] | InputError]:
         """For each recording, what `finish` makes of each of its pieces, and its duration; or why it is unreadable."""
         results: list[Result] = []
-        for step in run_pipeline(self.backend, recordings, finish, self.threads):
-            _report(1.0 if isinstance(step, InputError) or step.is_last else step.share, **watching)
+        for step in self._steps(recordings, finish, watching):
             if isinstance(step, InputError) or step.is_last:
                 yield step if isinstance(step, InputError) else (results, step.position)
                 results = []

@@ -41,16 +41,13 @@ class Stream:
         self._draft, self._final, self._rate = draft, final, int(sample_rate)
         self._resampler = None if sample_rate == SAMPLE_RATE else resampler(self._rate)
         settings = draft.acoustic.settings
-        self._frame, self._is_letter = (
-            round(settings.frame_seconds * SAMPLE_RATE),
-            np.array(settings.alphabet.is_letter),
-        )
-        self._silence = np.where(np.arange(len(settings.labels)) == settings.alphabet.blank, 0, -100).astype(np.float32)
+        self._frame, self._is_letter = round(settings.frame_seconds * SAMPLE_RATE), settings.is_speech
+        self._silence = np.where(np.arange(len(self._is_letter)) == settings.alphabet.blank, 0, -100).astype(np.float32)
         self._hop = HOP
         self._odd_byte = b""
         # Positions are in the network's frames, from the start of the stream.
         self._samples, self._held_from = np.zeros(0, np.float32), 0
-        self._outputs, self._open_from = np.zeros((0, len(settings.labels)), np.float32), 0  # of the open segment
+        self._outputs, self._open_from = np.zeros((0, len(self._silence)), np.float32), 0  # of the open segment
         self._spoke_until = -math.inf
         self._partial: str | None = ""
 

@@ -19,6 +19,8 @@ def export(recognizer: Recognizer, path: Path, int8: bool) -> None:
     """The folder gets the recognizer's language model, with its weights."""
     if isinstance(recognizer.backend, Ensemble):
         raise InputError("export takes one model")
+    if recognizer.settings.is_hybrid:
+        raise InputError("a hybrid's folder is in int8 and runs in the base install as it is")
     settings, source = replace(recognizer.settings, lm=None, alpha=None, beta=None), recognizer.folder
     with new_folder(path) as draft:
         if source is None or settings.network["kind"] == HUB:

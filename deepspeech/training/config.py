@@ -11,6 +11,7 @@ from omegaconf import MISSING
 
 from deepspeech.augment import Augment
 from deepspeech.data.checks import MAX_SECONDS
+from deepspeech.folder import HYBRID
 from deepspeech.kernels.devices import has_fast_bfloat16
 from deepspeech.model import ADDITIONS, NETWORKS
 from deepspeech.text import AUTO, choose_language
@@ -153,6 +154,24 @@ class Sequence:
         _require(bool(self.weight or not self.lm), "sequence.lm needs a sequence.weight above 0")
 
 
+@dataclass
+class HybridModel:
+    kind: str = HYBRID
+    senones: int | None = None  # by default, by the hours of speech; 0 gives monophones
+    width: int = 384
+    depth: int = 5  # hidden layers
+    context: int = 14  # frames on each side
+    dropout: float = 0.0
+    grow: bool = True  # add the layers one at a time
+    realignments: int = 1  # evenly spaced
+
+    def __post_init__(self) -> None:
+        _require(min(self.width, self.depth) > 0, "model.width and model.depth must be above 0")
+        for name in ("senones", "context", "realignments"):
+            _require((getattr(self, name) or 0) >= 0, f"model.{name} cannot be negative")
+        _require(0 <= self.dropout < 1, f"model.dropout cannot be {self.dropout}")
+
+
 class Command(NamedTuple):
     """How a configuration was asked for."""
 
@@ -168,6 +187,7 @@ class Command(NamedTuple):
 class Config:
     out: str = MISSING
     init: str | None = None  # a model folder or a named model to start from
+    lexicon: str | None = None  # a pronouncing dictionary, for the hybrid
     data: Data = MISSING
     model: Any = MISSING
     optimizer: Any = MISSING
@@ -180,6 +200,7 @@ class Config:
     command: ClassVar[Command] = Command()
 
     def __post_init__(self) -> None:
+        _require(not self.lexicon or isinstance(self.model, HybridModel), "lexicon needs experiment=hybrid")
         taken = self.sequence.weight + (self.teacher.weight + self.teacher.hints if self.teacher.model else 0)
         _require(taken <= 1, "the teacher's weights and sequence.weight must add up to 1 at most; CTC gets the rest")
         has_hints = self.teacher.model and self.teacher.hints
@@ -203,5 +224,6 @@ def register() -> None:
     store.store("data_schema", Data, group="data")
     for kind, network in NETWORKS.items():
         store.store(f"{kind}_schema", _schema_of(kind, network), group="model")
+    store.store(f"{HYBRID}_schema", HybridModel, group="model")
     for kind, optimizer in OPTIMIZERS.items():
         store.store(f"{kind}_schema", optimizer, group="optimizer")

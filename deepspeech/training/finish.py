@@ -58,18 +58,21 @@ def write_model(checkpoint: Checkpoint, config: Lm, corpora: Corpora, init: Mode
             place = draft / str(language.code) if len(corpora.languages) > 1 else draft
             own = replace(settings, labels=list(language.labels), language=language.code, symbols=language.symbols)
             folder = save_network(network, own, place)
-            texts = corpora.train.texts_in(number, all_of_them=config.build)
-            if config.build:
-                _add_lm(config, texts, language, init, folder)
-            elif config.file == BUNDLED:  # named, so that the models that ship can share it
-                _tune(write_settings(folder.path, replace(folder.settings, lm=BUNDLED)), language)
-            elif config.file:
-                _tune(folder.with_lm(Path(config.file), None, None), language)
-            elif init and init.lm_path and _base_lm(init, _corpus(texts, [], language), language, to_mix=False):
-                folder.with_lm(init.lm_path, init.settings.alpha, init.settings.beta)
+            add_lm(config, corpora.train.texts_in(number, all_of_them=config.build), language, init, folder)
             if init and init.settings.language == language.code:
                 copy_tagger(init.path, place)
             start = rows.stop
+
+
+def add_lm(config: Lm, texts: Iterable[str], language: Language, init: ModelFolder | None, folder: ModelFolder) -> None:
+    if config.build:
+        _build_lm(config, texts, language, init, folder)
+    elif config.file == BUNDLED:  # named, so that the models that ship can share it
+        _tune(write_settings(folder.path, replace(folder.settings, lm=BUNDLED)), language)
+    elif config.file:
+        _tune(folder.with_lm(Path(config.file), None, None), language)
+    elif init and init.lm_path and _base_lm(init, _corpus(texts, [], language), language, to_mix=False):
+        folder.with_lm(init.lm_path, init.settings.alpha, init.settings.beta)
 
 
 def _corpus(texts: Iterable[str], files: list[str], language: Language, space: Workspace = Workspace()) -> Corpus:  # noqa: B008
@@ -77,7 +80,7 @@ def _corpus(texts: Iterable[str], files: list[str], language: Language, space: W
     return tokenize(chunks, not language.labels.has_words, language.code, language.symbols, space)
 
 
-def _add_lm(
+def _build_lm(
     config: Lm, texts: Iterable[str], language: Language, init: ModelFolder | None, folder: ModelFolder
 ) -> None:
     corpus, path = _corpus(texts, config.text, language, Workspace(folder.path)), folder.path / "ngrams.lm"

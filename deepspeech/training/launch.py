@@ -20,7 +20,7 @@ from deepspeech.folder import ModelFolder
 from deepspeech.training.config import Command, Config, register
 
 PATH_KEY = re.compile(
-    r"\+{0,2}(out|init|data\.(train|valid|alphabet|cache|root)|lm\.(text|file)|teacher\.model|sequence\.lm|model\.encoder"
+    r"\+{0,2}(out|init|lexicon|data\.(train|valid|alphabet|cache|root)|lm\.(text|file)|teacher\.model|sequence\.lm|model\.encoder"
     r"|[\w.]+\.(path|like))"
 )
 PACKAGE = "deepspeech.conf"

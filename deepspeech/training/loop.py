@@ -52,11 +52,10 @@ class Loop:
     def run(self) -> int:
         """Train to the end, leaving the best weights in the checkpoint. Returns the signal that stopped it, or 0."""
         at = self.at
-        if at.step:
-            log.info("Resuming at step %d", at.step)
         with _deferred_signals() as signals, progress_bar("Training", self.world.leads) as report:
             started, saved = time.monotonic() - at.seconds, at.seconds
             while True:
+                before = at.progress
                 self._take_step()
                 # One clock and one decision for all ranks, or some would leave while others wait.
                 elapsed = time.monotonic() - started if self.world.leads else 0.0
@@ -71,6 +70,8 @@ class Loop:
                 if any(stops):
                     self._save()
                     return signal.SIGINT if stops[0] else signal.SIGTERM
+                if self._pauses(before):
+                    return 0
                 if at.seconds - saved >= 60 * self.trainer.checkpoint_minutes:
                     saved = at.seconds
                     self._save_if_possible()
@@ -79,6 +80,10 @@ class Loop:
             self._save()
         log.info("%d steps in %.0f s, at %.0f s of audio a second", at.step, at.seconds, at.audio_seconds / at.seconds)
         return 0
+
+    def _pauses(self, since: float) -> bool:
+        """Whether to return before the end, after a step that began at that progress. A run in stages does."""
+        return False
 
     def _take_step(self) -> None:
         at, world, source = self.at, self.world, self.task.train

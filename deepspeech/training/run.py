@@ -4,7 +4,7 @@ import logging
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 
@@ -16,7 +16,7 @@ from deepspeech.folder.names import RUN_MODEL
 from deepspeech.text import AUTO
 from deepspeech.text.alphabet import Alphabet
 from deepspeech.training.checkpoint import Checkpoint
-from deepspeech.training.config import Config
+from deepspeech.training.config import Config, HybridModel
 from deepspeech.training.corpus import Corpora, load_corpora
 from deepspeech.training.finish import check_lm, write_model
 from deepspeech.training.loop import Loop, Task
@@ -37,6 +37,32 @@ from deepspeech.training.streamed import load_streamed, shards_to_stream
 log = logging.getLogger(__name__)
 
 
+class System(Protocol):
+    """What a run trains. Making one checks all that can fail before the slow parts."""
+
+    init: ModelFolder | None
+    shape: dict[str, Any]  # of the network
+    frame_seconds: float
+    fingerprints: dict[str, str]  # of what it reads beside the data
+
+    def fit(self, corpora: Corpora, checkpoint: Checkpoint) -> int:
+        """Returns the signal that stopped it, or 0."""
+
+    def write_model(self, corpora: Corpora, checkpoint: Checkpoint, path: Path) -> None: ...
+
+
+class _Ctc:
+    def __init__(self, config: Config, saved: Checkpoint | None, world: World) -> None:
+        self._config, self._world, self.fingerprints = config, world, dict[str, str]()
+        self.init, self.shape, self.frame_seconds = _prepare(config, saved)
+
+    def fit(self, corpora: Corpora, checkpoint: Checkpoint) -> int:
+        return _fit(self._config, self.init, corpora, checkpoint, self._world)
+
+    def write_model(self, corpora: Corpora, checkpoint: Checkpoint, path: Path) -> None:
+        write_model(checkpoint, self._config.lm, corpora, self.init, path)
+
+
 def train(config: Config) -> int:
     """Run or resume, and write `out`/model. Returns the number of the signal that stopped it early, or 0."""
     out, world = Path(config.out), World.from_environment(config.trainer.device, config.parallel.time_split)
@@ -47,48 +73,59 @@ def train(config: Config) -> int:
         stamp = checkpoint_stamp(out)
         if saved := read_checkpoint(out, world):
             keep_own_settings(config, saved)
-        init, shape, frame_seconds = _prepare(config, saved, world)
+        system = _open_system(config, saved, world)
         folder.enter_context(holding(out, world, stamp))
         run = identity_of(config)
         if saved:
             check_same(out, saved.run, run, config.command)
-        corpora = _load_data(config, init, saved, frame_seconds, world)
-        fingerprints = {
+        corpora = _load_data(config, system.init, saved, system.frame_seconds, world)
+        fingerprints = system.fingerprints | {
             "the training data": corpora.train.fingerprint,
             "the validation data": corpora.valid.fingerprint,
         }
         if not world.agrees_on(str(fingerprints).encode()):
             raise InputError("the hosts do not all have the same usable data; run `deepspeech data check` on each")
         first = corpora.languages[0]
-        settings = Settings(shape, list(first.labels), frame_seconds, first.code)
+        settings = Settings(system.shape, list(first.labels), system.frame_seconds, first.code)
         checkpoint = saved or Checkpoint(run | fingerprints, asdict(settings))
         check_same(out, checkpoint.run, fingerprints, config.command)
 
-        if not checkpoint.position.finished and (stopped_by := _fit(config, init, corpora, checkpoint, world)):
+        if checkpoint.position.step and not checkpoint.position.finished:
+            log.info("Resuming at step %d", checkpoint.position.step)
+        if not checkpoint.position.finished and (stopped_by := system.fit(corpora, checkpoint)):
             log.info("Saved at step %d. The same command resumes the run", checkpoint.position.step)
             return stopped_by
         if world.leads:
             if (out / RUN_MODEL).exists():
                 log.info("This run has finished already")
             else:
-                write_model(checkpoint, config.lm, corpora, init, out / RUN_MODEL)
+                system.write_model(corpora, checkpoint, out / RUN_MODEL)
             print(out / RUN_MODEL)
         world.wait_for_all()  # a host that left now would take the group down, and perhaps torchrun's store
     return 0
 
 
-def _prepare(
-    config: Config, saved: Checkpoint | None, world: World
-) -> tuple[ModelFolder | None, dict[str, Any], float]:
-    """The starting model, the network's shape and its frame length. What is wrong fails here, before the slow parts."""
+def _open_system(config: Config, saved: Checkpoint | None, world: World) -> System:
     for source in (*config.data.train, *config.data.valid):  # before an encoder is fetched
         check_exists(source)
-    init = open_start(config)
-    shape = saved.settings["network"] if saved else network_settings(config, init)
     check_lm(config.lm)
     try:
-        frame_seconds = starting_network(config, shape, [""], None).frame_seconds
         config.augment.prepare(world.device)
+    except (ValueError, RuntimeError) as error:
+        raise InputError(str(error)) from error
+    if not isinstance(config.model, HybridModel):
+        return _Ctc(config, saved, world)
+    from deepspeech.hybrid.training.run import HybridRun
+
+    return HybridRun(config, world)
+
+
+def _prepare(config: Config, saved: Checkpoint | None) -> tuple[ModelFolder | None, dict[str, Any], float]:
+    """The starting model, the network's shape and its frame length."""
+    init = open_start(config)
+    shape = saved.settings["network"] if saved else network_settings(config, init)
+    try:
+        frame_seconds = starting_network(config, shape, [""], None).frame_seconds
     except (ValueError, RuntimeError) as error:
         raise InputError(str(error)) from error
     return init, shape, frame_seconds

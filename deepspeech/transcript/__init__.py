@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -71,6 +71,7 @@ class Transcript:
     model: str | None = field(default=None, compare=False)  # the name of the one that ran
     subtitles: "SSAFile | None" = field(default=None, repr=False, compare=False)  # those that were aligned, retimed
     file: str | None = field(default=None, compare=False)  # the recording's path
+    phones: tuple[Word, ...] = ()  # in an alignment by a hybrid model
 
     @staticmethod
     def of(segments: Iterable[Segment], alphabet: Alphabet, duration: float) -> "Transcript":
@@ -91,7 +92,7 @@ class Transcript:
         segments = list(map(segment_fields, self.segments))
         fields |= {"text": self.text, "segments": segments, "duration": self.duration}
         optional: dict[str, Any] = {"model": self.model, "lost": self.lost, "untranscribed": self.untranscribed}
-        optional["unspoken"] = tuple(map(vars, self.unspoken))
+        optional |= {"unspoken": tuple(map(vars, self.unspoken)), "phones": tuple(map(vars, self.phones))}
         return (
             json.dumps(fields | {name: value for name, value in optional.items() if value}, ensure_ascii=False) + "\n"
         )
@@ -105,7 +106,8 @@ class Transcript:
             unspoken = tuple(Passage(str(x["text"]), float(x["time"])) for x in fields.get("unspoken", ()))
             segments, duration = tuple(map(_segment, fields["segments"])), _span(0, fields["duration"])[1]
             model, file = (fields.get(key) and str(fields[key]) for key in ("model", "file"))
-            return Transcript(str(fields["text"]), segments, duration, lost, untranscribed, unspoken, model, file=file)
+            whole = Transcript(str(fields["text"]), segments, duration, lost, untranscribed, unspoken, model, file=file)
+            return replace(whole, phones=tuple(map(_word, fields.get("phones", ()))))
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
             raise InputError(f"{name}: not one result of --format json ({type(error).__name__}: {error})") from error
 
@@ -122,9 +124,13 @@ def segment_fields(segment: Segment) -> dict[str, Any]:
 
 def _segment(fields: dict[str, Any]) -> Segment:
     others = (Alternative(Segment(x["text"], 0, 0, ()), x["score"]) for x in fields.get("alternatives", ()))
-    words = tuple(Word(str(x["text"]), *_span(x["start"], x["end"]), float(x["confidence"])) for x in fields["words"])
+    words = tuple(map(_word, fields["words"]))
     channel = fields.get("channel") and int(fields["channel"])
     return Segment(str(fields["text"]), *_span(fields["start"], fields["end"]), words, channel, tuple(others))
+
+
+def _word(fields: dict[str, Any]) -> Word:
+    return Word(str(fields["text"]), *_span(fields["start"], fields["end"]), float(fields["confidence"]))
 
 
 def _span(start: Any, end: Any) -> tuple[float, float]:

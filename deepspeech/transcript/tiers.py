@@ -1,4 +1,4 @@
-"""Transcripts as tiers of utterances and words, for Praat and ELAN, and as NIST's CTM."""
+"""Transcripts as tiers of utterances, words and phones, for Praat and ELAN, and as NIST's CTM."""
 
 import mimetypes
 import re
@@ -61,6 +61,8 @@ def _tiers(transcript: Transcript) -> Iterator[tuple[str, list[Span]]]:
         utterances = [(x[0].start, x[-1].end, separator.join(word.text for word in x)) for x in parts]
         yield f"utterances{suffix}", _apart(utterances)
         yield f"words{suffix}", _apart([(word.start, word.end, word.text) for word in words])
+    if transcript.phones:
+        yield "phones", _apart([(phone.start, phone.end, phone.text) for phone in transcript.phones])
 
 
 def _fits(words: Sequence[Word]) -> bool:

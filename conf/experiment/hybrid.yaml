@@ -1,0 +1,8 @@
+# @package _global_
+# The context-dependent DNN-HMM from scratch, with a 4-gram of the transcripts. Set lexicon, or letters are the phones.
+defaults:
+  - override /model: hybrid
+augment:
+  masks: {gap_frames: 0}  # a gap would hide most of a frame's window
+trainer: {batch_seconds: 20, validations: 5}
+lm: {build: true}
