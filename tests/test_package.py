@@ -64,12 +64,22 @@ def test_imports_run_one_way():
     level = {name: i for i, names in enumerate(LAYERS) for name in names}
     for path in (ROOT / "deepspeech").rglob("*.py"):
         own = path.relative_to(ROOT / "deepspeech").parts[0].removesuffix(".py")
+        # The hybrid plugs into two layers, each of which loads it only when it is asked for.
+        if own == "hybrid":
+            own = "training" if path.parent.name == "training" else "recognize"
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom) and own[0] != "_":
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 names = ((prefix + alias.name).split(".") for alias in node.names)
                 for other in {name[1] for name in names if name[0] == "deepspeech" and name[1:]} & level.keys():
                     assert other == own or level[other] > level.get(own, len(LAYERS)), (path, other)
+
+
+def test_nothing_loads_the_hybrid_unasked():
+    script = "import sys, deepspeech.cli, deepspeech.serve, deepspeech.training.run; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "deepspeech.recognize.recognizer" in modules
+    assert "deepspeech.hybrid" not in modules
 
 
 def test_no_modules_import_each_other_in_a_circle():

@@ -5,4 +5,5 @@ defaults:
 augment:
   masks: {gap_frames: 0}  # a gap would hide most of a frame's window
 trainer: {batch_seconds: 20, validations: 5}
+optimizer: {lr: 6e-3, warmup_steps: 10}
 lm: {build: true}

@@ -72,7 +72,7 @@ def search(space: Space, scores: np.ndarray, prospects: np.ndarray, work: Work) 
     context, silence = follow(space.lm, EMPTY, i64(START))[1], i64(space.hmm_of[SILENCE, SILENCE, SILENCE])
     # The search starts as if a pause had just ended, and can stay in it.
     _enter(work, ROOT, context, silence, np.float32(0), NONE)
-    tokens[0].score[STATES] = 0
+    tokens[0].score[STATES], tokens[0].link[STATES] = 0, NONE
     for frame in range(len(scores)):
         ahead = Ahead(scores[frame], prospects[frame])
         for i in range(status.tokens):

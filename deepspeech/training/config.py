@@ -158,7 +158,7 @@ class Sequence:
 class HybridModel:
     kind: str = HYBRID
     senones: int | None = None  # by default, by the hours of speech; 0 gives monophones
-    width: int = 384
+    width: int = 256
     depth: int = 5  # hidden layers
     context: int = 14  # frames on each side
     dropout: float = 0.0

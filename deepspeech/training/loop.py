@@ -71,6 +71,7 @@ class Loop:
                     self._save()
                     return signal.SIGINT if stops[0] else signal.SIGTERM
                 if self._pauses(before):
+                    self._save()
                     return 0
                 if at.seconds - saved >= 60 * self.trainer.checkpoint_minutes:
                     saved = at.seconds

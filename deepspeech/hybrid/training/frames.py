@@ -45,22 +45,22 @@ class FrameSource:
         # What is left joins the last batch, since a very small one would be a noisy step.
         stop = dealt + self._size if dealt + 1.5 * self._size < len(self._order) else len(self._order)
         chosen, self.state = self._order[dealt:stop], state._replace(places=[[stop, own_level]])
-        offsets = torch.tensor(self._network.offsets, device=chosen.device) - self._network.margin
-        windows = self._features.index_select(0, (chosen[:, None] + offsets).flatten()).view(len(chosen), -1)
+        windows = self._features.index_select(0, (chosen[:, None] + self._network.offsets).flatten()).view(
+            len(chosen), -1
+        )
         ones = torch.ones_like(chosen)
         return Batch(windows, ones, self._targets[chosen], ones, [], 1, len(chosen) * self._network.frame_seconds)
 
     def _fill(self, state: State, level: int) -> None:
         audio, margin, features, targets = self._audio, self._network.margin, [], []
         rng, audio.state = np.random.default_rng([audio.trainer.seed, state.epoch, state.batch, 2]), State(*state[:2])
-        torch.manual_seed(int(rng.integers(1 << 62)))
         before = state.epoch + state.batch / len(audio.plans)
         for _ in range(min(BUFFER_BATCHES, len(audio.plans))):
             batch = audio.next(rng, level / FULL_STRENGTH)
             for row, clip in zip(batch.rows, batch.inputs, strict=True):
                 own = self._labels[self._starts[row.number] : self._starts[row.number + 1]]
                 stretched = own[np.linspace(0, len(own) - 1, row.frames).round().astype(int)]  # to the clip's speed
-                features.append(F.pad(clip[: row.frames], (0, 0, margin, margin)))
+                features.append(clip[torch.arange(-margin, row.frames + margin).clamp(0, row.frames - 1)])
                 labels = stretched if row.text else np.full_like(stretched, SILENCE)
                 targets.append(np.pad(labels, margin, constant_values=UNALIGNED))
         joined = np.concatenate(targets).astype(np.int64)

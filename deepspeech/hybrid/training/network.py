@@ -5,22 +5,34 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from deepspeech.model.features import Features
+from deepspeech.model.features import FLOOR, SCALE, Features, mean_over_frames
+from deepspeech.model.front_end import Hooks
 from deepspeech.model.layers import Recurrence
 from deepspeech.model.network import Network
 
 MELS = 40
 WINDOW_STEP = 2  # frames; they overlap, so the ones between add little
+HALF_WEIGHT = 0.02  # of the clip's mean power: a frame this loud counts half in the mean spectrum
+
+
+class SpeechFeatures(Features):
+    """The mean spectrum is that of the loud frames, so that the share of pauses in a clip does not move it."""
+
+    def normalize(self, power: Tensor, inside: Tensor, hooks: Hooks) -> Tensor:
+        loudness, logs = power.mean(2, keepdim=True), power.add(FLOOR).log_()
+        mean = mean_over_frames(logs, inside * loudness / (loudness + HALF_WEIGHT))
+        return logs.sub_(mean).mul_(SCALE * inside)
 
 
 class Dnn(Network):
     stride = outputs = 1
+    offsets: Tensor  # of a window's frames from its centre
 
     def __init__(self, senones: int, width: int, depth: int, context: int, dropout: float) -> None:
         super().__init__()
-        self.front_end, self.margin, self.dropout = Features(window=400, fft=512, mels=MELS), context, dropout
-        offsets = range(context % WINDOW_STEP, 2 * context + 1, WINDOW_STEP)
-        self.offsets = list(offsets)  # into frames that are padded by the margin
+        self.front_end, self.margin, self.dropout = SpeechFeatures(400, 512, MELS), context, dropout
+        offsets = torch.arange(context % WINDOW_STEP - context, context + 1, WINDOW_STEP)
+        self.register_buffer("offsets", offsets, persistent=False)
         self.layers = nn.ModuleList(nn.Linear(width if i else len(offsets) * MELS, width) for i in range(depth))
         for layer in self.layers:
             nn.init.kaiming_normal_(layer.weight)
@@ -35,9 +47,9 @@ class Dnn(Network):
         layer.bias.zero_()
 
     def front(self, states: Tensor, lengths: Tensor | None = None) -> Tensor:
-        """Each frame's window."""
-        padded = F.pad(states, (0, 0, self.margin, self.margin))
-        return torch.cat([padded[:, offset : offset + states.shape[1]] for offset in self.offsets], 2)
+        """Each frame's window, for clips that are not padded. Their first and last frames repeat."""
+        frames = torch.arange(states.shape[1], device=states.device)[:, None] + self.offsets
+        return states[:, frames.clamp(0, states.shape[1] - 1)].flatten(2)
 
     def body(self, x: Tensor, recurrence: Recurrence | None = None) -> Tensor:
         return self.head(self._hidden(x))
