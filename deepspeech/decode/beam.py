@@ -128,6 +128,14 @@ class BeamDecoder:
         stream.feed(log_probs)
         return stream.hypotheses()
 
+    def language_score(self, spelling: Sequence[int]) -> float:
+        """What the language model, beta and the hot words add to a text's acoustic score."""
+        path = np.full(2 * len(spelling), self.alphabet.blank)
+        path[::2] = spelling
+        certain = np.full((len(path), len(self.alphabet)), -np.inf, np.float32)
+        certain[np.arange(len(path)), path] = 0
+        return self.decode(certain)[0].score
+
     def decode_batch(self, batch: Iterable[Any], threads: int | None = None) -> list[list[Hypothesis]]:
         """`decode` each item, on `threads` threads or else on all cores."""
         return list(ordered_map(self.decode, batch, threads or available_cores()))

@@ -75,7 +75,9 @@ def run_pipeline[Result](
         if len(piece.samples):
             log_probs = acoustic(piece.samples) if log_probs is None else log_probs
             if rivals:
-                log_probs = _clearest(log_probs, list(map(acoustic, rivals)), acoustic.settings.alphabet.blank)
+                outputs = [log_probs, *map(acoustic, rivals)]
+                clearest = _clearest(outputs, acoustic.settings.alphabet.blank)
+                piece, log_probs = piece._replace(samples=(piece.samples, *rivals)[clearest]), outputs[clearest]
             result = finish(Emissions.of(piece, log_probs, track + 1 if recording.apart else None))
         return Step(recording, track, (piece.start + len(piece.samples)) / SAMPLE_RATE, result, is_last)
 
@@ -139,15 +141,17 @@ def _pieces_between_gaps(blocks: Iterable[np.ndarray], longest: float, seconds: 
             yield piece._replace(start=start + piece.start, keep=(start + piece.keep[0], start + piece.keep[1]))
 
 
-def _clearest(mix: np.ndarray, channels: list[np.ndarray], blank: int) -> np.ndarray:
-    """The output with the most evidence of speech: each non-blank frame counts by how sure it is."""
+def _clearest(outputs: list[np.ndarray], blank: int) -> int:
+    """Of the mix's output and then each channel's, which has the most evidence of speech.
+
+    Each non-blank frame counts by how sure it is.
+    """
 
     def evidence(log_probs: np.ndarray) -> float:
         best = np.exp(log_probs.max(1)[log_probs.argmax(1) != blank])
         return float((best**4).sum())
 
-    rival = max(channels, key=evidence)
-    return rival if evidence(rival) > CLEARER * evidence(mix) else mix
+    return int(np.argmax([CLEARER * evidence(outputs[0]), *map(evidence, outputs[1:])]))
 
 
 def _groups(jobs: Iterable[_Job | InputError]) -> Iterator[list[_Job | InputError]]:

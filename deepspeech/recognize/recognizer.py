@@ -14,7 +14,6 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 import numpy as np
 from anyascii import anyascii
 
-from deepspeech.acoustic.ensemble import Ensemble
 from deepspeech.acoustic.opening import open_model
 from deepspeech.audio import SAMPLE_RATE, Reader, Source
 from deepspeech.data.subtitles import Script
@@ -28,6 +27,7 @@ from deepspeech.parallel import available_cores
 from deepspeech.recognize.alignment import align_tokens, known_text
 from deepspeech.recognize.as_given import Token, tokens_of
 from deepspeech.recognize.emissions import Emissions
+from deepspeech.recognize.ensemble import Ensemble, Scored
 from deepspeech.recognize.pipeline import Recording, Step, run_pipeline
 from deepspeech.recognize.recordings import from_files
 from deepspeech.recognize.stream import Pass, Stream
@@ -100,8 +100,6 @@ class Recognizer:
         models: Any = (model or [None]) if isinstance(model, list | tuple) else [model]
         opened = [open_model(name, device, threads, language) for name in models]
         self.backend, self.folder, self.name = *opened[0][:2], "+".join(member.name for member in opened)
-        if jitter or opened[1:]:
-            self.backend = Ensemble([member.acoustic for member in opened], jitter)
         self.settings, self.alphabet = self.backend.settings, self.backend.settings.alphabet
         # A hub model's own may be a large download, so it is looked for only if it is to be used.
         owner: Any = self.folder or (opened[0].acoustic if lm == OWN_LM and phrases is None else None)
@@ -119,6 +117,8 @@ class Recognizer:
             hotwords=self._spoken(hotwords),
             **{name: value for name, value in given.items() if value is not None},
         )
+        combines = jitter or opened[1:]
+        self.ensemble = Ensemble([member.acoustic for member in opened], jitter, self.decoder) if combines else None
         self._phrases = None if phrases is None else self._phrase_decoder(phrases)
         self.spoken, self._names = spoken, list(hotwords)
         self._tagger = None if spoken or self._phrases else tagger_for(self.settings, self.folder)
@@ -323,7 +323,7 @@ class Recognizer:
     ) -> Iterator[tuple[list[Result], float] | InputError]:
         """For each recording, what `finish` makes of each of its pieces, and its duration; or why it is unreadable."""
         results: list[Result] = []
-        for step in run_pipeline(self.backend, recordings, finish, self.threads):
+        for step in run_pipeline(self.backend, recordings, lambda x: finish(x._replace(samples=None)), self.threads):
             _report(1.0 if isinstance(step, InputError) or step.is_last else step.share, **watching)
             if isinstance(step, InputError) or step.is_last:
                 yield step if isinstance(step, InputError) else (results, step.position)
@@ -341,14 +341,18 @@ class Recognizer:
         def is_kept(word: Word) -> bool:
             return emissions.keep[0] <= (word.start + word.end) / 2 < emissions.keep[1]
 
-        def segment(hypothesis: Hypothesis) -> Segment:
+        def segment(hypothesis: Hypothesis | Scored) -> Segment:
             return Segment.of(list(filter(is_kept, timed(hypothesis.words))), self.alphabet, emissions.channel)
 
         if self._phrases:  # a phrase belongs, whole, to the piece in which it ends
             phrases = [words for words in map(timed, self._phrases.decode(emissions.log_probs)) if is_kept(words[-1])]
             return Segment.of([word for words in phrases for word in words], self.alphabet, emissions.channel)
         decoder = decoder or self.decoder
-        hypotheses = decoder.decode(emissions.log_probs)
+        hypotheses: Sequence[Hypothesis | Scored] = (
+            self.ensemble.decode(emissions, decoder)
+            if self.ensemble and emissions.samples is not None
+            else decoder.decode(emissions.log_probs)
+        )
         if decoder.nbest == 1:
             return segment(hypotheses[0])
         distinct: dict[str, Alternative] = {}

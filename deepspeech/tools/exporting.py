@@ -5,7 +5,6 @@ from pathlib import Path
 
 import safetensors.numpy
 
-from deepspeech.acoustic.ensemble import Ensemble
 from deepspeech.acoustic.opening import open_model
 from deepspeech.errors import InputError, require_extra
 from deepspeech.files import new_folder, replacing
@@ -17,7 +16,7 @@ from deepspeech.recognize.recognizer import Recognizer
 
 def export(recognizer: Recognizer, path: Path, int8: bool) -> None:
     """The folder gets the recognizer's language model, with its weights."""
-    if isinstance(recognizer.backend, Ensemble):
+    if recognizer.ensemble:
         raise InputError("export takes one model")
     settings, source = replace(recognizer.settings, lm=None, alpha=None, beta=None), recognizer.folder
     with new_folder(path) as draft:

@@ -146,10 +146,12 @@ class Teacher:
 class Sequence:
     weight: float = 0.0  # of the expected word errors
     nbest: int = 8
-    lm: str | None = None  # an n-gram file, or "bundled"
+    lm: str | None = None  # an n-gram file, or "bundled"; by default, the starting model's
+    scale: float = 0.3  # of the scores; the lower, the more evenly the list shares the weight
 
     def __post_init__(self) -> None:
         _require(0 <= self.weight <= 1 and 2 <= self.nbest <= 100, "sequence.weight is 0 to 1, and nbest 2 to 100")
+        _require(0 < self.scale <= 1, "sequence.scale must be above 0 and at most 1")
         _require(bool(self.weight or not self.lm), "sequence.lm needs a sequence.weight above 0")
 
 

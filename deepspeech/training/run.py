@@ -125,7 +125,7 @@ def _fit(config: Config, init: ModelFolder | None, corpora: Corpora, checkpoint:
     log.info("Training on %s; validating on %s", corpora.train, corpora.valid if corpora.valid.texts else "nothing")
     try:
         network.to(world.device)
-        alphabets, losses = [x.labels for x in corpora.languages], Losses(config, corpora, network, world.device)
+        alphabets, losses = [x.labels for x in corpora.languages], Losses(config, corpora, network, init, world.device)
         task = Task(*open_sources(config, corpora, network, world), alphabets, losses)
         world.wait_for_all()  # hosts finish a teacher's outputs, speakers' means and stored states at different times
         with closing(task.train):

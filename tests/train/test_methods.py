@@ -6,6 +6,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from deepspeech import InputError, Recognizer
 from deepspeech.acoustic.onnx_backend import OnnxAcoustic
 from deepspeech.acoustic.opening import open_model
+from deepspeech.decode import BeamDecoder
 from deepspeech.folder import BUNDLED, ModelFolder
 from deepspeech.model.export import load_network
 from deepspeech.training.config import Data
@@ -115,10 +116,19 @@ def test_a_deeper_start_is_the_same_network(run, few, tmp_path, no_export, speec
 def test_expected_errors_and_their_gradient():
     doubt = spoken([*"the c", {"a": 0.3, "u": 0.7}, "t"], sure=1 - 1e-7)
     logits = torch.tensor(np.stack([doubt, doubt]), requires_grad=True)
-    risk = Mwer(LABELS, None, 4)(logits.log_softmax(-1), torch.tensor([14, 14]), ["the cat", "the cut"])
+    risk = Mwer(BeamDecoder(LABELS, nbest=4), 1.0)(
+        logits.log_softmax(-1), torch.tensor([14, 14]), ["the cat", "the cut"]
+    )
     assert risk.tolist() == pytest.approx([0.7, 0.3], abs=1e-3)
     risk.sum().backward()
     assert logits.grad[:, 10, LABELS.index("a")].tolist() == pytest.approx([-0.21, 0.21], abs=1e-3)
+
+
+def test_a_confident_mistake_has_a_gradient_toward_the_transcript_that_the_search_missed():
+    logits = torch.tensor(spoken([*"the c", {"a": 1e-4, "u": 1 - 1e-4}, "t"], sure=1 - 1e-7)[None], requires_grad=True)
+    mwer = Mwer(BeamDecoder(LABELS, nbest=2, label_threshold=2), 0.3)
+    mwer(logits.log_softmax(-1), torch.tensor([14]), ["the cat"]).backward()
+    assert logits.grad[0, 10, LABELS.index("a")] == pytest.approx(-0.056, abs=0.002)
 
 
 @pytest.mark.parametrize(

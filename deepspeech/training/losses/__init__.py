@@ -8,13 +8,14 @@ import torch
 from torch import Tensor
 
 from deepspeech.acoustic.opening import open_model
+from deepspeech.folder import ModelFolder
 from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.model.network import Network
 from deepspeech.training.config import Config
 from deepspeech.training.corpus import Corpora, Corpus
 from deepspeech.training.losses.hints import Tap, hint_lesson, unexplained
 from deepspeech.training.losses.languages import OwnOutputs
-from deepspeech.training.losses.mwer import Mwer
+from deepspeech.training.losses.mwer import Mwer, search_for
 from deepspeech.training.losses.soft_targets import divergence, output_lesson
 from deepspeech.training.losses.teacher import Targets
 from deepspeech.training.sources import Batch
@@ -41,10 +42,12 @@ CTC = Loss()
 
 
 class Losses:
-    def __init__(self, config: Config, corpora: Corpora, network: Network, device: torch.device) -> None:
+    def __init__(
+        self, config: Config, corpora: Corpora, network: Network, init: ModelFolder | None, device: torch.device
+    ) -> None:
         self._config, self._network = config, network
         teacher, sequence, labels, corpus = config.teacher, config.sequence, corpora.labels, corpora.train
-        self._mwer = Mwer(labels, sequence.lm, sequence.nbest) if sequence.weight else None
+        self._mwer = Mwer(search_for(labels, sequence, init), sequence.scale) if sequence.weight else None
         self._outputs = OwnOutputs([len(x.labels) for x in corpora.languages]) if corpora.languages[1:] else None
         self._soft_targets = self._hints = None
         if teacher.model and isinstance(corpus, Corpus):  # a run with a teacher never streams
