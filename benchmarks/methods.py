@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/methods.py GROUP TRAIN TEST OUT [SETTING=VALUE]...
 
-GROUP is networks, low_rank, distill or adapt. The settings go to every run. Finished runs in OUT are reused.
+GROUP is networks, low_rank, distill or sequence. The settings go to every run. Finished runs in OUT are reused.
 """
 
 import sys
@@ -26,6 +26,7 @@ SMALL = [
     "augment=none",
 ]
 FURTHER = ["trainer.steps=100", "trainer.epochs=null", "trainer.batch_seconds=20", "augment=none"]
+SEEDS = (0, 1)
 group, train, test, out, *settings = sys.argv[1:]
 
 
@@ -35,20 +36,17 @@ def trained(name: str, *options: str) -> str:
     return f"{out}/{name}"
 
 
-def report(title: str, *models: str, searched: bool = False, jitter: bool = False) -> None:
-    recognizer = Recognizer(
-        models, spoken=True, jitter=jitter, threads=1, **({} if searched else {"lm": None, "beam": 1})
-    )
+def report(title: str, *models: str, searched: bool = False) -> None:
+    recognizer = Recognizer(models, spoken=True, threads=1, **({} if searched else {"lm": None, "beam": 1}))
     figures = evaluate(recognizer, read_data(Path(test))).summary
     millions = sum(array.size for model in models for array in ModelFolder.open(model).weights().values()) / 1e6
     print_row(title, f"{millions:.2f}", f"{100 * figures['wer']:.1f}", f"{100 * figures['cer']:.1f}")
 
 
 def networks() -> None:
-    report("compact", base := trained("base", *SMALL, "lm.build=true"))
+    report("compact", base := trained("base", *SMALL))
     report("Another seed", twin := trained("twin", *SMALL, "trainer.seed=1"))
     report("The two as an ensemble", base, twin)
-    report("Jitter", base, jitter=True)
     for unit in ("maxout", "soft_maxout", "pnorm"):
         report(unit, trained(unit, f"model={unit}", *SMALL))
     report("vgg, 6 layers", trained("vgg6", "model=vgg", "model.channels=8", *SMALL))
@@ -56,10 +54,6 @@ def networks() -> None:
         "vgg, 10 layers, 3 scales",
         trained("vgg10", "model=vgg", "model.channels=8", "model.layers=10", "model.scales=3", *SMALL),
     )
-    sequence = ["experiment=sequence", f"init={base}", "lm.build=true", *FURTHER]
-    report("More CTC, with the 4-gram", trained("ctc", *sequence, "sequence.weight=0"), searched=True)
-    lm = f"sequence.lm={ModelFolder.open(base).lm_path}"
-    report("Sequence training, with the 4-gram", trained("sequence", *sequence, lm), searched=True)
 
 
 def low_rank() -> None:
@@ -71,17 +65,20 @@ def low_rank() -> None:
 
 
 def distill() -> None:
-    report("CTC alone", trained("alone", *SMALL))
-    report("With the teacher", trained("taught", "experiment=distill", *SMALL))
+    for seed in SEEDS:
+        small, taught = [*SMALL, f"trainer.seed={seed}"], ["experiment=distill", "teacher.model=english"]
+        report(f"CTC alone, seed {seed}", trained(f"alone-{seed}", *small))
+        report(f"With hints, seed {seed}", trained(f"hints-{seed}", *taught, *small))
 
 
-def adapt() -> None:
-    report("Not adapted", "bundled")
-    report("Input transform", trained("input", "experiment=adapt_input"))
-    report("All weights", trained("free", "experiment=adapt", "teacher.model=null"))
-    report("All weights, with the KL term", trained("held", "experiment=adapt"))
+def sequence() -> None:
+    report("The bundled model", "bundled", searched=True)
+    for seed in SEEDS:
+        options = ["experiment=sequence", "init=bundled", f"trainer.seed={seed}"]
+        report(f"More CTC, seed {seed}", trained(f"ctc-{seed}", *options, "sequence.weight=0"), searched=True)
+        report(f"Sequence training, seed {seed}", trained(f"sequence-{seed}", *options), searched=True)
 
 
 describe_machine("torch")
 print_header("Method", "Parameters, M", "WER, %", "CER, %")
-{"networks": networks, "low_rank": low_rank, "distill": distill, "adapt": adapt}[group]()
+{"networks": networks, "low_rank": low_rank, "distill": distill, "sequence": sequence}[group]()

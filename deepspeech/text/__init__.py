@@ -12,7 +12,10 @@ from deepspeech.text.markup import without_markup
 
 # A language is a code, or None where it is not known. AUTO is only ever a request to tell it from the text.
 AUTO, ENGLISH, NO_RULES = "auto", "en", "und"
-LANGUAGE_CODE = re.compile("[a-z]{2}|und|yue")
+LANGUAGE_CODE = re.compile("[a-z]{2,3}")
+# ISO 639's three-letter codes of the languages that have rules here.
+SHORT_CODES = {"eng": "en", "jpn": "ja", "zho": "zh", "chi": "zh", "cmn": "zh", "tha": "th", "lao": "lo", "khm": "km"}
+SHORT_CODES |= {"mya": "my", "bur": "my", "tur": "tr", "aze": "az", "azj": "az", "fin": "fi", "swe": "sv"}
 DIGIT = re.compile(r"[\d²³¹¼-¾⁰-₉⅐-⅞①-⒛]")
 # Languages written without spaces between words, and their scripts. Japanese comes first, as it has Han characters too.
 UNSPACED = {"ja": "\u3040-\u30ff", "zh": "\u3400-\u9fff", "th": "\u0e00-\u0e7f", "lo": "\u0e80-\u0eff"}
@@ -122,10 +125,8 @@ def choose_language(language: str | None, sample: Iterable[str]) -> str | None:
     if language != AUTO:
         code = re.split("[-_]", language.lower())[0]
         if not LANGUAGE_CODE.fullmatch(code):
-            raise InputError(
-                f"the language must be a two-letter code such as en, or und for any other, not {language!r}"
-            )
-        return code
+            raise InputError(f"the language must be an ISO 639 code such as en or mdw, or und, not {language!r}")
+        return SHORT_CODES.get(code, code)
     text = normalize(SPACE.join(sample))
     for code, script in UNSPACED.items():
         if len(re.findall(f"[{script}]", text)) > 0.25 * len(text):

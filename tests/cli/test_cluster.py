@@ -1,6 +1,7 @@
 import json
 import os
 import threading
+from unittest import mock
 
 import pytest
 from distributed import Client, LocalCluster
@@ -12,7 +13,9 @@ from tests.helpers import DEMO_VALID, EXAMPLE, write_wav
 
 @pytest.fixture(scope="module")
 def cluster():
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local:
+    """Dask sets OMP_NUM_THREADS in this process, which would change the arithmetic of later tests' subprocesses."""
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with mock.patch.dict(os.environ), LocalCluster(**options) as local:
         yield local
 
 

@@ -46,6 +46,7 @@ def stop_at(patch, cls, method, call):
 def test_the_encoder_runs_once_for_each_draw_and_a_kill_loses_none(train, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(MemoryError):
         patch.setattr("torch.get_num_threads", lambda: 1)
+        patch.setattr("torch.set_num_threads", lambda threads: None)
         stop_at(patch, StateSource, "_drawn", 3)
         train(tmp_path, "data.draws=3")
     status, _, err = train(tmp_path, "data.draws=3")
