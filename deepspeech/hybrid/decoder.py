@@ -88,8 +88,7 @@ class HybridDecoder:
         """`threshold` is how far under the best a path can fall. By default it widens with the beam."""
         names, tables = self._compiled()
         threshold = threshold or 4 + 1.25 * math.log(self.beam)
-        weights: Any = np.float32([self.alpha, self.beta, threshold])
-        space = search.Space(*tables, weights[0], weights[1], self.beam, weights[2])
+        space = search.Space(*tables, np.float32(self.alpha), np.float32(self.beta), self.beam, np.float32(threshold))
         scores, room = likelihoods * np.float32(ACOUSTIC_SCALE), ROOM * max(self.beam, 100)
         work = search.Work(
             status=np.zeros(1, search.STATUS),

@@ -63,7 +63,7 @@ class Hmms:
 
     def write(self, path: Path) -> None:
         facts = json.dumps({"format_version": FORMAT_VERSION, "phones": self.phones})
-        arrays = {"tying": self.tying.astype(np.int16), "log_priors": self.log_priors.astype(np.float32)}
+        arrays = {"tying": self.tying, "log_priors": self.log_priors}
         with replacing(path) as file:
             file.write(safetensors.numpy.save(arrays, {"deepspeech": facts}))
 

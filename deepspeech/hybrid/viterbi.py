@@ -61,7 +61,8 @@ def best_path(graph: Graph, columns: np.ndarray, blocks: Iterable[np.ndarray], b
             spool.seek(start)
             parts.append(np.empty((len(origins), 2), np.int32))
             _trace(graph.first_arc, graph.source, np.frombuffer(spool.read(size), np.uint16), origins, at, parts[-1])
-    return Path(*np.concatenate(parts[::-1]).T, offset + float(totals.max()))
+    nodes, states = np.concatenate(parts[::-1]).T
+    return Path(nodes, states, offset + float(totals.max()))
 
 
 @kernel

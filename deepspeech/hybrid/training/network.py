@@ -33,10 +33,10 @@ class Dnn(Network):
         self.front_end, self.margin, self.dropout = SpeechFeatures(400, 512, MELS), context, dropout
         offsets = torch.arange(context % WINDOW_STEP - context, context + 1, WINDOW_STEP)
         self.register_buffer("offsets", offsets, persistent=False)
-        self.layers = nn.ModuleList(nn.Linear(width if i else len(offsets) * MELS, width) for i in range(depth))
-        for layer in self.layers:
+        layers = [nn.Linear(width if i else len(offsets) * MELS, width) for i in range(depth)]
+        for layer in layers:
             nn.init.kaiming_normal_(layer.weight)
-        self.head = nn.Linear(width, senones)
+        self.layers, self.head = nn.ModuleList(layers), nn.Linear(width, senones)
 
     @torch.no_grad()
     def grow(self) -> None:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from deepspeech.acoustic.opening import open_model
 from deepspeech.folder import ModelFolder
+from deepspeech.errors import InputError
 from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.model.network import Network
 from deepspeech.training.config import Config
@@ -52,6 +53,8 @@ class Losses:
         self._soft_targets = self._hints = None
         if teacher.model and isinstance(corpus, Corpus):  # a run with a teacher never streams
             model = open_model(teacher.model, str(device), None)
+            if model.acoustic.settings.is_hybrid:
+                raise InputError(f"{teacher.model}: a hybrid model cannot be a teacher")
             if teacher.weight:
                 self._soft_targets = Targets(model, output_lesson(model, labels, corpus.texts), corpus, device)
             if teacher.hints:
