@@ -27,6 +27,7 @@ from deepspeech import Recognizer, audio
 from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
 from deepspeech.evaluation.scoring import word_errors
+from deepspeech.hybrid.decoder import BETA
 from deepspeech.hybrid.dictionary import unstressed
 from deepspeech.text import ENGLISH, normalize
 from deepspeech.transcript import Transcript
@@ -39,7 +40,7 @@ RUNGS = {
     "no-growing": ["model.grow=false"],
     "letters": ["lexicon=null"],
 }
-ALPHAS = (0.9, 1.3, 1.8)
+ALPHAS = (0.9, 1.3)
 VOICES = ("slt", "rms", "awb", "kal16")
 TOLERANCES = (0.010, 0.025, 0.050)  # seconds
 Phone = tuple[str, float, float]
@@ -52,9 +53,9 @@ def ladder(arguments: argparse.Namespace) -> None:
         run = deepspeech.train(*settings, data={"train": arguments.train}, out=arguments.out / name)
         recognizer, rates = Recognizer(run.model, spoken=True, threads=1), {}
         for alpha in ALPHAS:
-            recognizer.decoder = recognizer.decoder.with_weights(alpha, 0)
+            recognizer.decoder = recognizer.decoder.with_weights(alpha, BETA)
             rates[alpha] = deepspeech.evaluate(arguments.valid, recognizer).wer
-        recognizer.decoder = recognizer.decoder.with_weights(alpha := min(rates, key=rates.get), 0)
+        recognizer.decoder = recognizer.decoder.with_weights(alpha := min(rates, key=rates.get), BETA)
         test = deepspeech.evaluate(arguments.test, recognizer)
         interval = " to ".join(f"{100 * x:.1f}" for x in test.summary["wer_interval"])
         percents = (f"{100 * x:.1f}" for x in (rates[alpha], test.wer))

@@ -22,7 +22,7 @@ from deepspeech.lm.formats import from_arrays
 from deepspeech.lm.ngrams import SPECIAL_WORDS, Level, Ngrams, vocabulary
 from deepspeech.text.alphabet import Alphabet
 
-ALPHA, BETA, BEAM = 1.0, 0.0, 1000
+ALPHA, BETA, BEAM = 1.0, -1.0, 1000
 MAX_BEAM = 20_000
 ACOUSTIC_SCALE = 0.15  # the frames are far from independent; this also brings the best alpha near 1
 PROSPECT_FRAMES = 32  # within which the next phone should be heard; a power of two
@@ -87,7 +87,7 @@ class HybridDecoder:
     def best_words(self, likelihoods: np.ndarray, threshold: float | None = None) -> tuple[list[str], float]:
         """`threshold` is how far under the best a path can fall. By default it widens with the beam."""
         names, tables = self._compiled()
-        threshold = threshold or 4 + 1.25 * math.log(self.beam)
+        threshold = threshold or 4 + 2 * math.log(self.beam)
         space = search.Space(*tables, np.float32(self.alpha), np.float32(self.beta), self.beam, np.float32(threshold))
         scores, room = likelihoods * np.float32(ACOUSTIC_SCALE), ROOM * max(self.beam, 100)
         work = search.Work(

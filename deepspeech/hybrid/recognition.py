@@ -50,7 +50,10 @@ def align_phones(
                 continue
             starts = piece.start + seconds * np.arange(len(piece.log_probs))
             kept = slice(*np.searchsorted(starts, piece.keep))
-            times.append(np.column_stack([starts, starts + seconds, np.full(len(starts), number)])[kept])
+            edges = np.maximum(
+                [starts - seconds / 2, starts + seconds / 2], piece.start
+            )  # a window is centred on its time
+            times.append(np.column_stack([*edges, np.full(len(starts), number)])[kept])
             yield hybrid.hmms.log_likelihoods(piece.log_probs[kept])
 
     words = [_pronounceable(hybrid, word) for token in tokens for word in token.spoken]

@@ -10,7 +10,7 @@ import torch
 from deepspeech.errors import InputError
 from deepspeech.hybrid.graph import NODE, text_graph
 from deepspeech.hybrid.hmm import SILENCE, STATES
-from deepspeech.hybrid.training.gaussians import Statistics, cepstra
+from deepspeech.hybrid.training.gaussians import LEVEL, Statistics, cepstra
 from deepspeech.hybrid.training.network import Dnn
 from deepspeech.hybrid.training.transcripts import Transcripts
 from deepspeech.hybrid.training.tying import monophones, tie_states
@@ -20,7 +20,9 @@ from deepspeech.training.sources.audio import AudioSource
 
 UNALIGNED = -1
 MONOPHONE_FRAMES = 360_000  # an hour, of utterances from all over the data
-MONOPHONE_PASSES, TREE_PASSES = 20, 2
+MONOPHONE_PASSES, TREE_PASSES = 15, 2
+QUIET = 0.25  # of the range of an utterance's levels
+SILENCE_BOOST = 3.0  # a natural logarithm; one Gaussian fits all rooms' silence so loosely that phones would take it
 BEAMS = (200.0, np.inf)  # natural logarithms; the second is for an utterance that the first loses
 PRIOR_FLOOR = 20  # frames added to each senone, or one that was hardly trained would be divided by almost nothing
 log = logging.getLogger(__name__)
@@ -43,7 +45,7 @@ class Aligner:
         sample = [(number, cepstra(x)) for i, (number, x) in enumerate(self._features("Features")) if i % every == 0]
         tying, statistics = monophones(self._phones), Statistics(self._phones)
         for number, moments in sample:
-            statistics.add(*_evenly(self._words[number], len(moments)), moments)
+            statistics.add(*_evenly(self._words[number], moments[:, LEVEL]), moments)
         for _ in tracked(range(MONOPHONE_PASSES), MONOPHONE_PASSES, "Monophones"):
             statistics = self._reestimate(sample, statistics, tying)
         for _ in range(TREE_PASSES):
@@ -105,13 +107,19 @@ def log_priors(labels: np.ndarray, senones: int) -> np.ndarray:
 
 def _gaussian_scorer(statistics: Statistics, tying: np.ndarray) -> Scorer:
     weights = statistics.gaussians(tying).weights().astype(np.float32)
+    weights[SILENCE, 0] += SILENCE_BOOST
     return lambda moments, own: moments @ weights[own].T
 
 
-def _evenly(words: list[list[bytes]], frames: int) -> tuple[np.ndarray, np.ndarray]:
-    """The flat start: each frame's node and state, if all states take the same time and both ends are silent."""
-    phones = np.array([SILENCE, *b"".join(variants[0] for variants in words), SILENCE])
-    places, states = np.divmod(np.arange(frames) * (STATES * len(phones)) // frames, STATES)
-    nodes = np.zeros(frames, NODE)
-    nodes["phone"] = phones[places]
+def _evenly(words: list[list[bytes]], levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The flat start: each frame's node and state, if quiet frames are silence and the states share the rest evenly.
+
+    If they shared the pauses too, the edges of words would keep them for good.
+    """
+    phones = np.array(list(b"".join(variants[0] for variants in words)))
+    low, high = np.percentile(levels, [5, 95])
+    loud = np.flatnonzero(levels >= low + QUIET * (high - low))
+    nodes, states = np.zeros(len(levels), NODE), np.zeros(len(levels), np.int64)
+    places, states[loud] = np.divmod(np.arange(len(loud)) * (STATES * len(phones)) // len(loud), STATES)
+    nodes["phone"][loud] = phones[places]
     return nodes, states

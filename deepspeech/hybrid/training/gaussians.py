@@ -10,6 +10,7 @@ from deepspeech.jit import kernel
 
 CEPSTRA = 13
 WIDTH = 3 * CEPSTRA  # with their first and second differences
+LEVEL = 1  # among the moments: the first cepstrum
 PRIOR_FRAMES = 5.0  # of the whole data's Gaussian, added to each state's own frames
 LEAST_VARIANCE = 1e-6
 
