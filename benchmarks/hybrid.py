@@ -1,10 +1,11 @@
 """The DNN-HMM: the paper's ladder, other recognizers beside it, and its phone boundaries.
 
 Usage: python benchmarks/hybrid.py ladder TRAIN VALID TEST OUT [SETTING=VALUE]... [--rungs NAME...]
-       python benchmarks/hybrid.py compare DATA SYSTEM... [--every N]
+       python benchmarks/hybrid.py compare DATA SYSTEM... [--every N] [--arpa FILE]
        python benchmarks/hybrid.py boundaries MODEL DATA [--sentences N]
 
-A SYSTEM is a model folder or pocketsphinx. `boundaries` has Flite, which must be installed, say the texts of DATA.
+A SYSTEM is a model folder or pocketsphinx, whose own language model --arpa replaces.
+`boundaries` has Flite, which must be installed, say the texts of DATA.
 Speeds are by CPU time. Finished runs in OUT are reused.
 """
 
@@ -19,7 +20,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from common import describe_machine, measured, print_header, print_row
-from peers import open_system
+from peers import pocketsphinx
 from rapidfuzz.distance import Levenshtein
 
 import deepspeech
@@ -67,11 +68,11 @@ def compare(arguments: argparse.Namespace) -> None:
     clips, references = list(map(reader.read, rows)), [normalize(row.text, ENGLISH) for row in rows]
     print_header("System", "WER, %", "Times real time")
     for name in arguments.systems:
-        if Path(name).is_dir():
+        if name != "pocketsphinx":
             recognizer = Recognizer(name, spoken=True, threads=1)
             transcribe = lambda clip, recognizer=recognizer: recognizer.transcribe(clip).text  # noqa: E731
         else:
-            transcribe = open_system(name)
+            transcribe = pocketsphinx(**({"lm": arguments.arpa} if arguments.arpa else {}))
         transcribe(clips[0])
         started, texts = time.process_time(), list(map(transcribe, clips))
         speed = sum(map(len, clips)) / audio.SAMPLE_RATE / (time.process_time() - started)
@@ -154,6 +155,7 @@ if __name__ == "__main__":
     commands.choices["ladder"].add_argument("--rungs", nargs="+", choices=RUNGS, default=RUNGS)
     commands.choices["compare"].add_argument("systems", nargs="+")
     commands.choices["compare"].add_argument("--every", type=int, default=1)
+    commands.choices["compare"].add_argument("--arpa")
     commands.choices["boundaries"].add_argument("--sentences", type=int, default=120)
     describe_machine("numba", "onnxruntime", "torch")
     (arguments := parser.parse_args()).function(arguments)

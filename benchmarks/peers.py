@@ -14,10 +14,10 @@ from deepspeech.audio import SAMPLE_RATE
 Peer = Callable[[np.ndarray], str]
 
 
-def pocketsphinx() -> Peer:
+def pocketsphinx(**options: str) -> Peer:
     from pocketsphinx import Decoder
 
-    decoder = Decoder(samprate=SAMPLE_RATE, loglevel="FATAL")
+    decoder = Decoder(samprate=SAMPLE_RATE, loglevel="FATAL", **options)
 
     def transcribe(samples: np.ndarray) -> str:
         decoder.start_utt()

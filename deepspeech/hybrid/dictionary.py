@@ -11,8 +11,9 @@ from deepspeech.text import JOINERS
 
 COMMENT = re.compile(r"^(;;;|#(\s|#|$)).*|\s#\s.*")
 VARIANT = re.compile(r"(?<=.)\(\d+\)$")
-NUMBER = re.compile(r"\d+[.,]\d+(e-?\d+)?|\d+e-\d+")
-NOT_A_PHONE = re.compile(r".*[,;].*")
+NUMBER = re.compile(r"\d+([.,]\d+|([.,]\d+)?[eE][-+]?\d+)")
+NOT_A_PHONE = re.compile(r"[,;]|\d\.\d")
+CSV = re.compile(r'".+"$|.*[^\W\d][,;]\S')  # in the place of a word
 STRESSED = re.compile("[A-Z]{2}[012]")  # an ARPAbet vowel
 NOT_SPEECH = {"sil", "spn"}  # the Montreal Forced Aligner's phones for silence and for noise
 MAX_VARIANTS = 32
@@ -45,8 +46,9 @@ def read_dictionary(path: Path) -> Dictionary:
 
 def _entry(line: str) -> tuple[str, Pronunciation]:
     word, *fields = line.split()
-    has_columns = "\t" in line.strip()
-    if has_columns and " " in (first := line.strip().partition("\t")[0].strip()):
+    if not word.isalpha() and CSV.match(word):
+        raise ValueError("this looks like CSV; put a tab or a space after the word, and no quotation marks around it")
+    if "\t" in line.strip() and " " in (first := line.strip().partition("\t")[0].strip()):
         raise ValueError(f"{first[:40]!r} is not one word")
     # Probabilities stand before the phones. X-SAMPA has a phone called 1, which no tab parts from the next.
     while fields and (NUMBER.fullmatch(fields[0]) or (fields[0] in ("0", "1") and f"\t{fields[0]}\t" in line)):
@@ -55,8 +57,9 @@ def _entry(line: str) -> tuple[str, Pronunciation]:
         raise ValueError(f"{word[:40]!r} has no phones; a line is a word, then its phones with spaces between them")
     if len(fields) > MAX_PHONES_IN_WORD:
         raise ValueError(f"{word[:40]!r} has over {MAX_PHONES_IN_WORD} phones")
-    if ("," in line or ";" in line) and (wrong := next(filter(NOT_A_PHONE.fullmatch, fields), None)):
-        raise ValueError(f"{wrong[:40]!r} is not a phone; give each pronunciation a line of its own")
+    if NOT_A_PHONE.search(" ".join(fields)):
+        wrong = next(filter(NOT_A_PHONE.search, fields))
+        raise ValueError(f"{wrong[:40]!r} is not a phone; a line has a word, any probabilities, and one pronunciation")
     return VARIANT.sub("", word) if word[-1] == ")" else word, tuple(fields)
 
 

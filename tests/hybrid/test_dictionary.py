@@ -18,7 +18,7 @@ def read(tmp_path, text, encoding="utf-8"):
         ";;; # CMUdict 0.7b\nREAD  R IY1 D\nREAD(1)  R EH1 D\nIT'S  IH1 T S\n",
         "read R IY1 D\nread(2) R EH1 D # past\n\nit's IH1 T S",
         "read\tR IY1 D\r\nread\tR EH1 D\r\nread\tR EH1 D\r\nit’s\tIH1 T S\r\n<unk>\tspn\r\n",
-        "read\t0.99\t0.06\t1.0\t1\tR IY1 D\nread\t1\tR EH1 D\nit's\t0.5\tIH1 T S\n",
+        "read\t0.99\t0.06\t1.0\t1\tR IY1 D\nread\t1\tR EH1 D\nit's\t5E-01\tIH1 T S\n",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -42,6 +42,9 @@ def test_an_entry_with_marks_yields_to_the_plain_word(tmp_path):
         ("dog\t0.5", "'dog' has no phones"),
         ("hot dog\tHH AA T D AO G", "'hot dog' is not one word"),
         ("dog D AO G, D AA G", "'G,' is not a phone"),
+        ("dog\tn/a\t0.5\tD AO G", "'0.5' is not a phone"),
+        ("dog,D AO G", "this looks like CSV"),
+        ('"dog"\t"D AO G"', "this looks like CSV"),
         ("dog" + " D" * 101, "'dog' has over 100 phones"),
     ],
 )
