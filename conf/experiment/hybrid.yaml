@@ -2,6 +2,7 @@
 # The context-dependent DNN-HMM from scratch, with a 4-gram of the transcripts. Set lexicon, or letters are the phones.
 defaults:
   - override /model: hybrid
+data: {stream: false}
 augment:  # a window of frames has too little context to see through masks
   masks: {probability: 0}
   noise: {probability: 0.1}

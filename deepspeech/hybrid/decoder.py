@@ -22,10 +22,11 @@ from deepspeech.lm.formats import from_arrays
 from deepspeech.lm.ngrams import SPECIAL_WORDS, Level, Ngrams, vocabulary
 from deepspeech.text.alphabet import Alphabet
 
-ALPHA, BETA, BEAM = 1.0, -1.0, 1000
+ALPHA, BETA, BEAM = 1.1, -0.5, 2000
 MAX_BEAM = 20_000
 ACOUSTIC_SCALE = 0.15  # the frames are far from independent; this also brings the best alpha near 1
 PROSPECT_FRAMES = 32  # within which the next phone should be heard; a power of two
+PROSPECT_WEIGHT = 12  # frames; a phone that is not heard in one is seldom heard in those beside it
 TIMING_BEAM = 300.0  # for the times of the words that were found
 ROOM = 8  # times the beam, for the tokens of a frame before they are pruned
 QUERIES = 1 << 13
@@ -87,7 +88,7 @@ class HybridDecoder:
     def best_words(self, likelihoods: np.ndarray, threshold: float | None = None) -> tuple[list[str], float]:
         """`threshold` is how far under the best a path can fall. By default it widens with the beam."""
         names, tables = self._compiled()
-        threshold = threshold or 4 + 2 * math.log(self.beam)
+        threshold = threshold or 5 + 1.5 * math.log(self.beam)
         space = search.Space(*tables, np.float32(self.alpha), np.float32(self.beta), self.beam, np.float32(threshold))
         scores, room = likelihoods * np.float32(ACOUSTIC_SCALE), ROOM * max(self.beam, 100)
         work = search.Work(
@@ -106,12 +107,12 @@ class HybridDecoder:
         return words[::-1], score
 
     def _prospects(self, scores: np.ndarray) -> np.ndarray:
-        """[frames, phones]: what a phone must lose at least, if it comes soon. Pruning looks ahead by this."""
+        """[frames, phones]: what a phone is likely to lose, if it comes soon. Pruning looks ahead by this."""
         best = np.maximum.reduceat(scores, self.hybrid.hmms.first_senones, axis=1)
         best[-1:, 0] = 0  # the end counts as a pause
         for shift in 1 << np.arange(PROSPECT_FRAMES.bit_length() - 1):
             best[:-shift] = np.maximum(best[:-shift], best[shift:])
-        return np.ascontiguousarray(STATES * best)
+        return np.ascontiguousarray(PROSPECT_WEIGHT * best)
 
 
 def _compile(hybrid: Hybrid, lm: LanguageModel | None) -> tuple[list[str], tuple[Any, Any, np.ndarray, np.ndarray]]:

@@ -14,6 +14,7 @@ VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 NUMBER = re.compile(r"\d+([.,]\d+|([.,]\d+)?[eE][-+]?\d+)")
 NOT_A_PHONE = re.compile(r"[,;]|\d\.\d")
 CSV = re.compile(r'".+"$|.*[^\W\d][,;]\S')  # in the place of a word
+RESERVED = frozenset(',;#"')
 STRESSED = re.compile("[A-Z]{2}[012]")  # an ARPAbet vowel
 NOT_SPEECH = {"sil", "spn"}  # the Montreal Forced Aligner's phones for silence and for noise
 MAX_VARIANTS = 32
@@ -76,8 +77,9 @@ def normalized(dictionary: Dictionary, normalize: Callable[[str], str]) -> Dicti
 
 
 def as_text(dictionary: Dictionary) -> str:
-    """What `read_dictionary` reads back."""
-    return "".join(f"{word}\t{' '.join(variant)}\n" for word in sorted(dictionary) for variant in dictionary[word])
+    """What `read_dictionary` reads back. A word with a mark that the format reserves is left to its letters."""
+    words = sorted(filter(RESERVED.isdisjoint, dictionary))
+    return "".join(f"{word}\t{' '.join(variant)}\n" for word in words for variant in dictionary[word])
 
 
 def spelled(word: str) -> Pronunciation:

@@ -21,7 +21,7 @@ from deepspeech.training.parallel.world import World
 
 NEW_LM = "`deepspeech lm build` and `deepspeech tune` change its language model without training again"
 # Settings that may change when a run resumes. Data is known by its fingerprint, so it may move.
-FREE = {"out", "data.train", "data.valid", "data.cache", "data.root"}
+FREE = {"out", "data.train", "data.valid", "data.cache", "data.root", "lexicon"}
 FREE |= {"trainer.device", "trainer.cuda_graphs", "trainer.checkpoint_minutes"}
 # Running out of memory late must not cost the run, and batches of another size only shift the epoch's plan.
 FREE |= {"trainer.batch_seconds", "data.states_gb"}

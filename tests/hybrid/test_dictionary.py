@@ -28,7 +28,7 @@ def test_each_format_gives_the_same_words(tmp_path, text, encoding):
 
 def test_what_is_written_reads_back(tmp_path):
     dictionary = {"même": [("m", "ɛ", "m")], "deux": [("d", "2")], "y": [("1",), ("1", "j")], **READ}
-    assert read(tmp_path, as_text(dictionary)) == dictionary
+    assert read(tmp_path, as_text(dictionary | {"a,b": [("a", ",", "b")]})) == dictionary
 
 
 def test_an_entry_with_marks_yields_to_the_plain_word(tmp_path):

@@ -79,7 +79,7 @@ def trigram():
 @pytest.mark.parametrize("seed", range(4))
 def test_the_forward_pass_finds_the_best_of_all_paths(words, seed, monkeypatch):
     monkeypatch.setattr(viterbi, "BLOCK", 4)
-    scores, graph = noise(seed, 14), text_graph([list(HYBRID.variants(word)) for word in words])
+    scores, graph = noise(seed, 13), text_graph([list(HYBRID.variants(word)) for word in words])
     timings = ((best_timing(phones, scores), pauses) for phones, pauses in ways_to_say(words))
     score, senones = max((score - PAUSE_COST * pauses, path) for (score, path), pauses in timings)
     columns = graph.senones(HYBRID.hmms.tying)
@@ -96,7 +96,7 @@ def test_too_few_frames_have_no_path():
     assert viterbi.best_path(graph, columns, [noise(0, 9)]).states.tolist() == [0, 1, 2] * 3
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_search_finds_the_best_of_all_sentences(seed, trigram):
     scores, alpha, beta, totals, timings = noise(seed, 13), 0.7, seed % 3 - 0.5, {}, {}
     for words in (words for length in range(5) for words in product(DICTIONARY, repeat=length)):

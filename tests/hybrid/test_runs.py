@@ -21,6 +21,7 @@ from deepspeech.data import read_data
 from deepspeech.data.clips import ClipReader
 from deepspeech.folder import HMMS, LEXICON
 from deepspeech.folder.int8 import dequantized
+from deepspeech.hybrid.decoder import ALPHA
 from deepspeech.hybrid.training.frames import FrameSource
 from deepspeech.hybrid.training.network import Dnn
 from deepspeech.serve import Limits, Service
@@ -139,9 +140,10 @@ def test_the_server_transcribes_and_refuses_hot_words(hybrid, commands, tmp_path
 
 def test_tune_makes_a_whole_folder(run, model, tmp_path, monkeypatch):
     monkeypatch.setattr("deepspeech.evaluation.tune.ALPHAS", (1.5,))
+    monkeypatch.setattr("deepspeech.evaluation.tune.BETAS", (0.0,))
     monkeypatch.setattr("deepspeech.evaluation.tune.REFINEMENTS", ())
     assert run("tune", DEMO_VALID, "--model", model, "--output", tmp_path / "tuned").status == 0
-    assert json.loads((tmp_path / "tuned/model.json").read_text())["alpha"] in (1.0, 1.5)
+    assert json.loads((tmp_path / "tuned/model.json").read_text())["alpha"] in (ALPHA, 1.5)
     assert deepspeech.evaluate(DEMO_VALID, tmp_path / "tuned").wer < 0.15
 
 

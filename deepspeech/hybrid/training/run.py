@@ -35,6 +35,7 @@ from deepspeech.training.sources.audio import AudioSource
 FRAME_SECONDS = 0.01
 AUDIO_BATCH_SECONDS = 40.0
 SENONES_FOR_AN_HOUR = 400  # by default; they grow with the square root of the data
+TUNING_HOURS = 0.15  # of the validation set, at most: tuning searches it some 50 times
 GROWING_SHARE = 0.1  # of the run, by the end of which the network has all its layers
 log = logging.getLogger(__name__)
 
@@ -123,7 +124,8 @@ class HybridRun:
             with replacing(draft / LEXICON) as file:
                 file.write(as_text(transcripts.dictionary).encode())
             folder = write_folder(draft, settings, *quantized(weights, OneClip(network).graph()))
-            add_lm(self._config.lm, corpora.train.texts_in(0), language, None, folder)
+            rows = language.valid_rows[:: 1 + int(corpora.valid.hours / TUNING_HOURS)]
+            add_lm(self._config.lm, corpora.train.texts_in(0), language._replace(valid_rows=rows), None, folder)
 
     def _transcripts(self, corpora: Corpora) -> Transcripts:
         if self._made is None:
