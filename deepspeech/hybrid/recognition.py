@@ -19,7 +19,9 @@ from deepspeech.recognize.emissions import Emissions
 from deepspeech.recognize.pipeline import Step
 from deepspeech.transcript import Transcript, Word
 
-BEAM = 3000.0  # the natural logarithm of a ratio of likelihoods; it lets a path skip some 100 words
+BEAM = 2000.0  # the natural logarithm of a ratio of likelihoods; it lets a path skip some 70 words
+# Seconds. A window is centred on its frame's time, which makes 5 ms; on synthesized speech, boundaries lag by 3 more.
+LEAD = 0.008
 
 
 def open_decoder(
@@ -50,9 +52,7 @@ def align_phones(
                 continue
             starts = piece.start + seconds * np.arange(len(piece.log_probs))
             kept = slice(*np.searchsorted(starts, piece.keep))
-            edges = np.maximum(
-                [starts - seconds / 2, starts + seconds / 2], piece.start
-            )  # a window is centred on its time
+            edges = np.maximum([starts - LEAD, starts + seconds - LEAD], piece.start)
             times.append(np.column_stack([*edges, np.full(len(starts), number)])[kept])
             yield hybrid.hmms.log_likelihoods(piece.log_probs[kept])
 
