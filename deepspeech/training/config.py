@@ -77,6 +77,7 @@ class Trainer:
     cuda_graphs: bool = True
     validations: int = 10  # evenly spaced
     average: int = 3  # the mean of the weights at this many last validations competes with the best
+    keep_start: float = 0.0  # the share of the starting model's weights in the result, against forgetting
     checkpoint_minutes: float = 5.0
     freeze: list[str] = field(default_factory=list)  # layers, such as convolutions or blocks.0
     only: list[str] = field(default_factory=list)  # freeze all layers but these
@@ -104,6 +105,7 @@ class Trainer:
     def __post_init__(self) -> None:
         for name in ("minutes", "steps", "epochs", "batch_seconds", "clip_norm", "validations", "average"):
             _require(getattr(self, name) is None or getattr(self, name) > 0, f"trainer.{name} must be above 0")
+        _require(0 <= self.keep_start < 1, "trainer.keep_start must be 0 or more, and under 1")
         _require(self.seed >= 0, "trainer.seed cannot be negative")
         _require(self.precision in (AUTO, "bf16", "fp32"), "trainer.precision must be auto, bf16 or fp32")
 
@@ -184,6 +186,7 @@ class Config:
     def __post_init__(self) -> None:
         taken = self.sequence.weight + (self.teacher.weight + self.teacher.hints if self.teacher.model else 0)
         _require(taken <= 1, "the teacher's weights and sequence.weight must add up to 1 at most; CTC gets the rest")
+        _require(bool(self.init or not self.trainer.keep_start), "trainer.keep_start needs a starting model in init")
         has_hints = self.teacher.model and self.teacher.hints
         _require(not (has_hints and self.parallel.time_split), "teacher.hints does not go with the time split")
         _require(

@@ -31,7 +31,7 @@ from deepspeech.training.out import (
 )
 from deepspeech.training.parallel.world import World
 from deepspeech.training.sources.choice import open_sources
-from deepspeech.training.start import language_by_start, network_settings, open_start, starting_network
+from deepspeech.training.start import language_by_start, mix_in_start, network_settings, open_start, starting_network
 from deepspeech.training.streamed import load_streamed, shards_to_stream
 
 log = logging.getLogger(__name__)
@@ -71,6 +71,7 @@ def train(config: Config) -> int:
             if (out / RUN_MODEL).exists():
                 log.info("This run has finished already")
             else:
+                mix_in_start(config, checkpoint, corpora.labels, init)
                 write_model(checkpoint, config.lm, corpora, init, out / RUN_MODEL)
             print(out / RUN_MODEL)
         world.wait_for_all()  # a host that left now would take the group down, and perhaps torchrun's store

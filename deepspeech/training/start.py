@@ -29,6 +29,7 @@ from deepspeech.model.network import Network
 from deepspeech.model.tandem import front_end_for
 from deepspeech.recognize import Recognizer
 from deepspeech.text import AUTO, DIGIT, ENGLISH, choose_language, normalize
+from deepspeech.training.checkpoint import Checkpoint
 from deepspeech.training.config import Config
 
 SAMPLE, PROBED = 300, 20  # rows
@@ -136,6 +137,17 @@ def starting_network(config: Config, settings: dict[str, Any], labels: list[str]
     if not any(parameter.requires_grad for parameter in network.parameters()):
         raise InputError("trainer.freeze leaves nothing to train")
     return network
+
+
+def mix_in_start(config: Config, checkpoint: Checkpoint, labels: list[str], init: ModelFolder | None) -> None:
+    """Move the best weights back toward the start's (Wortsman et al., 2022).
+
+    A KL term holds the outputs only on the speech that the run hears. This also keeps what other speech needs.
+    """
+    if share := config.trainer.keep_start:
+        best = checkpoint.groups["best"]
+        for name, start in starting_network(config, checkpoint.settings["network"], labels, init).state_dict().items():
+            best[name] = best[name].lerp(start, share) if start.is_floating_point() else best[name]
 
 
 def _inherit(network: Network, labels: list[str], init: ModelFolder) -> None:

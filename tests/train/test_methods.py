@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from deepspeech import InputError, Recognizer
@@ -87,11 +88,25 @@ def test_the_kl_term_holds_the_outputs_near_the_original(run, clips, tmp_path, n
             "optimizer.lr=1e-3",
             "trainer.device=cpu",
         ]
-        assert run("train", "experiment=adapt", f"data.train={wrong}", *options, f"out={tmp_path}/{weight}").status == 0
+        assert (
+            run(
+                "train", "experiment=adapt", "init=bundled", f"data.train={wrong}", *options, f"out={tmp_path}/{weight}"
+            ).status
+            == 0
+        )
         drifts.append(
             (load_network(ModelFolder.open(tmp_path / str(weight))).log_probs(*inputs)[0].exp() - original).abs().sum()
         )
     assert drifts[1] < 0.5 * drifts[0]
+
+
+def test_keep_start_mixes_the_weights_with_the_starts(run, few, tmp_path, no_export):
+    options = ["experiment=adapt", "init=bundled", f"data.train={few}", "trainer.steps=2", "trainer.keep_start=0.75"]
+    assert run("train", *options, f"out={tmp_path}/a").status == 0
+    trained = load_file(tmp_path / "a/checkpoint.safetensors")["best/project.weight"]
+    start, mixed = (weights_of(folder)["project.weight"].astype(np.float32) for folder in (BUNDLED, tmp_path / "a"))
+    assert np.abs(trained - start).max() > 1e-5
+    np.testing.assert_allclose(mixed - start, (trained - start) / 4, atol=2e-7)
 
 
 def test_input_adaptation_changes_nothing_else(run, few, tmp_path):
