@@ -12,7 +12,7 @@ from starlette.middleware.cors import CORSMiddleware
 
 from deepspeech.serve.openai import RAW, Transcriptions
 from deepspeech.serve.origins import Allowed, OriginGuard
-from deepspeech.serve.service import UPLOAD, Refusal, Service
+from deepspeech.serve.service import STREAM, UPLOAD, Refusal, Service
 from deepspeech.serve.subtitles import MAX_WORDS_MB, SHORT_BYTES, written
 from deepspeech.serve.uploads import limited
 from deepspeech.serve.vosk import converse
@@ -63,15 +63,25 @@ def create_app(service: Service, allowed: Allowed | None = None, on_network: boo
             raise Refusal(404, f"the models are {', '.join(service.models)}", "model")
         return _described(name)
 
+    @app.post("/ready")
+    async def ready(request: Request) -> dict[str, Any]:
+        """For the page, to which a browser shows no reason when a WebSocket or a large upload is refused.
+
+        It is a POST so that the browser sends Origin, as it does for those.
+        """
+        service.check_key(request)
+        is_full = service.places[STREAM].is_full
+        return {"models": list(service.models), "upload_mb": service.limits.upload_mb, "streams_full": is_full}
+
     @app.post("/subtitles/{kind}")
-    async def subtitles(kind: str, request: Request) -> Response:
+    async def subtitles(kind: str, request: Request, model: str = "") -> Response:
         """For the page, which has the words already."""
         with service.admitted(UPLOAD, request) as place:
             if kind not in RAW:
                 raise Refusal(404, f"the formats are {', '.join(RAW)}")
             body = await limited(service, place, request, MAX_WORDS_MB).body()
             async with service.turn(is_long=len(body) > SHORT_BYTES):
-                text = await run_in_threadpool(written, body, kind, service.recognizer.alphabet)
+                text = await run_in_threadpool(written, body, kind, service.model(model).alphabet)
         return Response(text, media_type=RAW[kind][1], headers=PAGE_HEADERS)
 
     @app.get("/")

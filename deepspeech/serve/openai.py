@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, aclosing
 from statistics import fmean
 from typing import Any
 
-from starlette.concurrency import run_in_threadpool
+from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
@@ -20,6 +20,7 @@ from deepspeech.recognize.formats import FORMATS as WRITERS
 from deepspeech.recognize.formats import as_txt
 from deepspeech.recognize.recognizer import Update
 from deepspeech.serve import uploads
+from deepspeech.serve.playback import Playback
 from deepspeech.serve.service import UPLOAD, Refusal, Service, name_of
 from deepspeech.text import NO_RULES, choose_language
 from deepspeech.transcript import segment_fields
@@ -50,11 +51,14 @@ class Transcriptions:
                 model, has_logprobs = "".join(_strings(form, "model")[:1]), "logprobs" in _strings(form, "include")
                 recognizer = await run_in_threadpool(service.recognizer_for, _strings(form, "keywords"), 1, model)
                 upload, kind, granularities = _checked(form, recognizer)
+                is_streamed = not {"true", "1"}.isdisjoint(map(str.lower, _strings(form, "stream")))
+                playback = Playback()
+                tap = playback.add if is_streamed and "audio" in _strings(form, "include") else None
                 steps = await stack.enter_async_context(
-                    aclosing(uploads.transcribe(service, recognizer, upload, request))
+                    aclosing(uploads.transcribe(service, recognizer, upload, request, tap))
                 )
-                if {"true", "1"}.intersection(map(str.lower, _strings(form, "stream"))):
-                    return await events.relay(steps, recognizer.alphabet.separator, has_logprobs)
+                if is_streamed:
+                    return await events.relay(steps, playback, recognizer.alphabet.separator, has_logprobs)
                 (transcript,) = [update.transcript async for update in steps if update.transcript]
             response = _answer(transcript, recognizer, kind, granularities, has_logprobs)
         except Refusal as refusal:
@@ -109,11 +113,17 @@ class _Events:
     def __init__(self, send: Send) -> None:
         self._send, self.begun = send, False
 
-    async def relay(self, steps: AsyncGenerator[Update, None], separator: str, has_logprobs: bool) -> None:
+    async def relay(
+        self, steps: AsyncGenerator[Update, None], playback: Playback, separator: str, has_logprobs: bool
+    ) -> None:
+        goes_on = False
         async for segment, share, transcript in steps:
+            async for audio in iterate_in_threadpool(playback.drain()):
+                await self.send({"type": "transcript.audio.delta", "audio": audio, "progress": round(share, 4)})
             if segment:
-                delta = {"delta": separator * self.begun + segment.text, "segment": segment_fields(segment)}
-                delta |= _logprobs(segment.words, separator, has_logprobs, self.begun)
+                delta = {"delta": separator * goes_on + segment.text, "segment": segment_fields(segment)}
+                delta |= _logprobs(segment.words, separator, has_logprobs, goes_on)
+                goes_on = True
                 await self.send({"type": "transcript.text.delta", **delta, "progress": round(share, 4)})
             elif transcript:
                 more = {"damage": describe_loss(transcript.lost)} if transcript.lost else {}

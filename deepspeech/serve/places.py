@@ -25,7 +25,7 @@ class Place:
     def take(self) -> bool:
         """Whether there is a place. In a full server, the client that is furthest behind gives up its own."""
         taken = self._places.taken
-        if self not in taken and len(taken) >= self._places.limit:
+        if self not in taken and self._places.is_full:
             slowest = min(taken, key=lambda place: place.due)
             if slowest.due > time.monotonic():
                 return False
@@ -59,6 +59,10 @@ class Places:
         self.limit, self.idle_seconds = limit, idle_seconds
         self.taken: set[Place] = set()
         self._claims: set[Place] = set()
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.taken) >= self.limit
 
     @contextmanager
     def claim(self) -> Iterator[Place]:

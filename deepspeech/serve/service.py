@@ -53,7 +53,7 @@ class Service:
         others: Sequence[Recognizer] = (),
         sample_rate: float = 8000,
     ) -> None:
-        """An upload can ask for one of the `others` by name. `sample_rate` is that of a stream that states none."""
+        """A client can ask for one of the `others` by name. `sample_rate` is that of a stream that states none."""
         self.recognizer, self.limits, self.api_key, self.sample_rate = recognizer, limits, api_key, sample_rate
         self.model_name, self.models = name_of(recognizer), {name_of(x): x for x in (recognizer, *others)}
         if len(self.models) <= len(others):
@@ -113,11 +113,15 @@ class Service:
         async with self._long_turns if is_long else nullcontext(), self._turns:
             yield
 
+    def model(self, name: str) -> Recognizer:
+        """The one of that name, or else the first."""
+        return self.models.get(name, self.recognizer)
+
     def recognizer_for(self, hotwords: Sequence[str], nbest: int = 1, model: str = "") -> Recognizer:
         """A hot word that the model cannot spell is transliterated, or else left out."""
         if sum(map(len, hotwords)) > MAX_LISTED_LETTERS:
             raise Refusal(413, f"the hot words have over {MAX_LISTED_LETTERS:,} letters")
-        recognizer = self.models.get(model, self.recognizer)
+        recognizer = self.model(model)
         spellable = list(filter(None, map(recognizer.spellable, hotwords)))
         return recognizer.with_options(spellable, max(nbest, recognizer.decoder.nbest))
 

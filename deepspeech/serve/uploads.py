@@ -1,6 +1,6 @@
 """Receiving an upload and transcribing it, within the limits."""
 
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ from deepspeech.serve.service import UPLOAD, Refusal, Service
 MAX_FIELDS, MAX_FIELD_BYTES = 2000, 1 << 18
 HUNG_UP = 499
 SHORT_SECONDS = 30  # of audio; an upload counts as long once more has been read
+
+Tap = Callable[[np.ndarray], None]  # gets each block of samples on its way to the recognizer
 
 
 def limited(service: Service, place: Place, request: Request, megabytes: float) -> Request:
@@ -57,12 +59,12 @@ async def read_form(service: Service, place: Place, request: Request) -> FormDat
 
 
 async def transcribe(
-    service: Service, recognizer: Recognizer, upload: UploadFile, request: Request
+    service: Service, recognizer: Recognizer, upload: UploadFile, request: Request, tap: Tap | None = None
 ) -> AsyncGenerator[Update, None]:
     """Give each step, taking a turn for each. The work stops if the client hangs up."""
     # The reply tells of damage. The log must not, since a file's name can be personal.
     reader = Reader(upload.file, name=(upload.filename or "the file")[:200], warns=False)
-    read = _Meter(service.limits.hours, reader)
+    read = _Meter(service.limits.hours, reader, tap)
     service.transcribing += 1
     recognizer.threads = max(service.recognizer.threads // service.transcribing, 1)
     steps: Any = recognizer.follow([Recording(map(read.within_limit, reader.tracks()), reader=reader)])
@@ -89,8 +91,8 @@ def _next(steps: Iterator[Update | InputError]) -> Update:
 class _Meter:
     """Counts the audio that has been decoded."""
 
-    def __init__(self, hours: float, reader: Reader) -> None:
-        self._hours, self._reader, self.seconds = hours, reader, 0.0
+    def __init__(self, hours: float, reader: Reader, tap: Tap | None) -> None:
+        self._hours, self._reader, self._tap, self.seconds = hours, reader, tap, 0.0
 
     def within_limit(self, blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
         for block in blocks:
@@ -98,4 +100,6 @@ class _Meter:
             # A stated length can be an estimate, so it alone refuses only what is well over.
             if max(self.seconds, (self._reader.stated_seconds or 0) / 1.2) > 3600 * self._hours:
                 raise Refusal(413, f"the recording is over the server's limit of {self._hours:g} hours")
+            if self._tap:
+                self._tap(block)
             yield block

@@ -17,7 +17,7 @@ from deepspeech.serve.service import MAX_LISTED_LETTERS, STREAM, Refusal, Servic
 from deepspeech.text.spoken_numbers import DIGITS
 
 DEFAULTS = {"words": True, "max_alternatives": 0, "phrase_list": []}  # Vosk's
-DEFAULTS |= {"written": False}  # our own, for the page
+DEFAULTS |= {"written": False, "keywords": [], "model_name": ""}  # our own; Vosk's `model` is a path
 MAX_ALTERNATIVES = 20
 SILENCE = 5.0  # seconds without speech, after which Vosk gives an empty result, and a telephone menu moves on
 NORMAL, GOING_AWAY, BAD_MESSAGE = 1000, 1001, 1008  # close codes
@@ -97,8 +97,11 @@ class _Conversation:
                 raise InputError(f"{name} must be a number") from None
         check_rate(config["sample_rate"])
         config["max_alternatives"] = min(max(config["max_alternatives"], 0), MAX_ALTERNATIVES)
-        if not isinstance(config["phrase_list"], list) or not all(isinstance(x, str) for x in config["phrase_list"]):
-            raise InputError("phrase_list must be a list of strings")
+        for name in ("phrase_list", "keywords"):
+            if not isinstance(config[name], list) or not all(isinstance(x, str) for x in config[name]):
+                raise InputError(f"{name} must be a list of strings")
+        if not isinstance(config["model_name"], str):
+            raise InputError("model_name must be a string")
         self._config = config
 
     async def _reply(self, work: Any, *arguments: bytes) -> None:
@@ -122,7 +125,7 @@ class _Conversation:
         config, listed = self._config, self._config["phrase_list"]
         if sum(map(len, listed)) > MAX_LISTED_LETTERS:
             raise Refusal(413, f"phrase_list has over {MAX_LISTED_LETTERS:,} letters")
-        recognizer = self._service.recognizer_for([], int(config["max_alternatives"]))
+        recognizer = self._service.recognizer_for(config["keywords"], config["max_alternatives"], config["model_name"])
         phrases = list(map(recognizer.normalize, filter(None, map(recognizer.spellable, listed))))
         # Vosk's examples pass their words as one string, and digits in groups, and count on any order.
         bags = [x for x in phrases if len(phrases) == 1 or DIGITS.keys() >= set(x.split())]
@@ -145,7 +148,8 @@ class _Conversation:
 
     def _result(self, segments: list[Segment]) -> dict[str, Any]:
         words = [word for segment in segments for word in segment.words]
-        fields: dict[str, Any] = {"text": self._service.recognizer.alphabet.join(word.text for word in words)}
+        alphabet = self._service.model(self._in_use["model_name"]).alphabet
+        fields: dict[str, Any] = {"text": alphabet.join(word.text for word in words)}
         if words and self._config["words"]:
             fields["result"] = [
                 {
