@@ -74,14 +74,14 @@ def create_app(service: Service, allowed: Allowed | None = None, on_network: boo
         return {"models": list(service.models), "upload_mb": service.limits.upload_mb, "streams_full": is_full}
 
     @app.post("/subtitles/{kind}")
-    async def subtitles(kind: str, request: Request, model: str = "") -> Response:
+    async def subtitles(kind: str, request: Request, model: str = "", duration: str = "0") -> Response:
         """For the page, which has the words already."""
         with service.admitted(UPLOAD, request) as place:
             if kind not in RAW:
                 raise Refusal(404, f"the formats are {', '.join(RAW)}")
             body = await limited(service, place, request, MAX_WORDS_MB).body()
             async with service.turn(is_long=len(body) > SHORT_BYTES):
-                text = await run_in_threadpool(written, body, kind, service.model(model).alphabet)
+                text = await run_in_threadpool(written, body, kind, service.model(model).alphabet, duration)
         return Response(text, media_type=RAW[kind][1], headers=PAGE_HEADERS)
 
     @app.get("/")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -14,10 +15,13 @@ MAX_WORDS_MB, MAX_SEGMENT_WORDS = 10, 1000
 SHORT_BYTES = 50_000  # about a quarter of an hour's words
 
 
-def written(body: bytes, kind: str, alphabet: Alphabet) -> bytes:
+def written(body: bytes, kind: str, alphabet: Alphabet, duration: str) -> bytes:
+    """No cue is held past `duration`, the recording's seconds, unless that is 0."""
+    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", duration):
+        raise Refusal(400, "duration must be a number of seconds", "duration")
     try:
         segments = [Segment.of(_words(rows), alphabet) for rows in json.loads(body)]
-        return RAW[kind][0](Transcript.of(segments, alphabet, 0)).encode()
+        return RAW[kind][0](Transcript.of(segments, alphabet, float(duration))).encode()
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Refusal(400, "send a JSON list of segments, each a list of [word, start, end]") from error
 

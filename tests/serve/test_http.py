@@ -1,5 +1,7 @@
+import base64
 import http.client
 import io
+import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -62,6 +64,22 @@ def test_streamed_deltas_add_up_to_the_text(server, speech, tmp_path):
     assert "".join(event.delta for event in deltas) == done.text
 
 
+@pytest.mark.parametrize("scale", [1, 30_000])
+def test_a_stream_can_include_the_audio(server, speech, tmp_path, scale):
+    path = write_wav(tmp_path / "a.wav", scale * speech, subtype="FLOAT")
+    *events, done = transcribe(server, path, stream=True, include=["audio"])
+    audio = b"".join(base64.b64decode(event.audio) for event in events if event.type == "transcript.audio.delta")
+    expected = speech if scale == 1 else speech / np.abs(speech).max()
+    assert np.abs(np.frombuffer(audio, "<i2") / 32767 - expected).max() < 1e-4
+    assert "".join(event.delta for event in events if event.type == "transcript.text.delta") == done.text
+
+
+def test_subtitles_end_with_the_recording(server):
+    words = json.dumps([[["yes", 0, 0.2]]])
+    assert "--> 00:00:00,500" in ask(server, "POST", "/subtitles/srt?duration=0.5", words)[1]
+    assert ask(server, "POST", "/subtitles/srt?duration=nan", words)[0] == 400
+
+
 def test_keywords_hold_for_one_request(server):
     assert "down too the" in transcribe(server, keywords=["the old man walked down too the river"]).text
     assert transcribe(server).text.startswith(OPENING)
@@ -99,6 +117,7 @@ def test_the_key_guards_all_but_health_and_the_page(strict_server):
         transcribe(strict_server, key="wrong")
     statuses = [ask(strict_server, "GET", path, headers={})[0] for path in ("/", "/health", "/metrics", "/v1/models")]
     assert statuses == [200, 200, 401, 401]
+    assert ask(strict_server, "POST", "/ready", headers={})[0] == 401
     assert 'deepspeech_requests_total{kind="upload",status="401"} 1.0' in ask(strict_server, "GET", "/metrics")[1]
 
 

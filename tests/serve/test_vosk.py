@@ -1,6 +1,7 @@
 import json
 import signal
 
+import numpy as np
 import openai
 import pytest
 import soxr
@@ -48,6 +49,10 @@ def test_text_stays_lower_case_unless_written_is_set(writing_server, speech):
     assert final_text(writing_server, speech, written=True).startswith("The old man")
 
 
+def test_a_stream_takes_keywords(server, speech):
+    assert "down too the" in final_text(server, speech, keywords=["the old man walked down too the river"])
+
+
 def test_a_phrase_list_is_closed(writing_server, speech, recognizer):
     assert final_text(writing_server, speech, phrase_list=["stop", "turn left"]) == ""
     assert set(final_text(writing_server, speech, phrase_list=["stop", "[unk]"]).split()) == {"[unk]"}
@@ -90,6 +95,9 @@ def test_several_models_and_a_default_rate(start_server, speech, run, tmp_path):
         with opened(address) as socket:
             send(socket, pcm(speech))
             assert send(socket, '{"eof" : 1}')[0]["text"].startswith(OPENING)
+        noisy = speech + np.random.default_rng(0).normal(0, 0.03, len(speech))  # where a language model matters
+        first = final_text(address, noisy)
+        assert final_text(address, noisy, model=names[2]) == first != final_text(address, noisy, model_name=names[2])
 
 
 def test_config_and_reset(server, speech):
@@ -116,6 +124,8 @@ def test_config_and_reset(server, speech):
         ('{"config": {"sample_rate": "fast"}}', "sample_rate"),
         ('{"config": {"max_alternatives": "many"}}', "max_alternatives"),
         ('{"config": {"phrase_list": 7}}', "phrase_list"),
+        ('{"config": {"keywords": "one"}}', "keywords"),
+        ('{"config": {"model_name": []}}', "model_name"),
     ],
 )
 def test_bad_messages_close_with_their_cause(server, message, cause):

@@ -30,7 +30,7 @@ function showButtons() {
   setText($("speak"), device ? "Stop" : goesOn ? "Record more" : "Record");
   $("speak").classList.toggle("on", isBusy());
   $("speak").disabled = Boolean(device?.signal.aborted);
-  $("speak-anew").hidden = isBusy() || !goesOn;
+  $("speak-anew").disabled = isBusy();
 }
 
 function beginTake(transcript, controller) {
@@ -68,6 +68,7 @@ async function listen(transcript, controller) {
   const cause = await take.outcome, { paragraphs, audio } = take.transcript;
   const isEmpty = !transcript && !paragraphs.length && (!cause || audio.seconds < WORTH_KEEPING);
   if (isEmpty) await library.remove(take.transcript, shown);
+  if (cause && isEmpty && !await check()) return null; // the server's own notice says why
   if (cause) return `${cause} The microphone is off${isEmpty ? "" : ", and all so far is kept"}. Record again to go on.`;
   if (isGone) return GONE;
   return isEmpty && "No speech was heard. Check which microphone the browser uses, and record again.";

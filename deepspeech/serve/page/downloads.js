@@ -4,7 +4,7 @@ import { on } from "./events.js";
 import { asJson, asSubtitles, asText } from "./formats.js";
 import { current } from "./library.js";
 import { clear, warn } from "./notices.js";
-import { check } from "./server.js";
+import { check, Refusal } from "./server.js";
 import { asShard, checkedIn } from "./training.js";
 
 const PATIENCE_MS = 60_000;
@@ -35,7 +35,8 @@ async function save(transcript, suffix) {
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), KEEP_MS);
   } catch (error) {
-    const cause = await check() && error.message.startsWith("Refused") ? error.message : "The server writes them.";
+    const cause = error instanceof Refusal ? error.message : "The server, which writes them, could not be used.";
+    check();
     warn("download", `The subtitles were not saved. ${cause} Try again, or save text or JSON, which need no server.`);
   }
 }

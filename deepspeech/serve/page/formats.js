@@ -31,6 +31,6 @@ export async function asSubtitles(kind, transcript, signal) {
   const rows = segmentsOf(transcript).flatMap(({ words }) => words.map(({ text, start, end }) => [text, start, end]));
   const groups = [];
   while (rows.length) groups.push(rows.splice(0, MAX_SEGMENT_WORDS));
-  const path = `subtitles/${kind}?${new URLSearchParams({ model: transcript.facts.model })}`;
-  return (await post(path, JSON.stringify(groups), signal)).blob();
+  const query = new URLSearchParams({ model: transcript.facts.model, duration: transcript.audio.seconds });
+  return (await post(`subtitles/${kind}?${query}`, JSON.stringify(groups), signal)).blob();
 }

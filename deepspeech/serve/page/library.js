@@ -10,6 +10,7 @@ export let current = null;
 
 const loads = new WeakMap(); // a stored transcript's content is read when it is first shown
 const otherTabs = new BroadcastChannel("deepspeech");
+const deleted = new Set(); // ids, of which another tab may yet send a late change
 let wanted = null;
 
 export const newestFirst = () => [...transcripts.values()].sort((a, b) => b.facts.created - a.facts.created);
@@ -63,6 +64,7 @@ export async function remove(transcript, showNext) {
 
 async function forget(transcript, showNext) {
   transcripts.delete(transcript.facts.id);
+  deleted.add(transcript.facts.id);
   emit("list");
   if (wanted === transcript) await show(transcripts.has(showNext?.facts.id) ? showNext : newestFirst()[0]);
 }
@@ -76,7 +78,11 @@ on("commit", async (transcript, change) => {
 
 // A message with no change tells of a deletion.
 otherTabs.onmessage = async ({ data: { id, change } }) => {
-  if (!change) return transcripts.has(id) && forget(transcripts.get(id));
+  if (deleted.has(id)) return;
+  if (!change) {
+    if (transcripts.has(id)) forget(transcripts.get(id));
+    return store.erase(id); // what this tab may have written since
+  }
   if (!transcripts.has(id)) transcripts.set(id, new Transcript(change.facts));
   const transcript = transcripts.get(id);
   if (change.audio) transcript.grewElsewhereAt = Date.now();

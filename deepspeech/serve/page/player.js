@@ -18,9 +18,11 @@ function seek(seconds) {
   const { audio } = current;
   seconds = Math.min(Math.max(seconds, 0), audio.seconds);
   if (audio.bytes > loadedBytes && !(seconds + STEP < player.duration)) {
+    const wasPlaying = !player.paused;
     URL.revokeObjectURL(player.src);
     player.src = URL.createObjectURL(audio.cutter()());
     loadedBytes = audio.bytes;
+    if (wasPlaying) play();
   }
   player.currentTime = seconds;
   stopAt = Infinity;
@@ -28,13 +30,17 @@ function seek(seconds) {
   show();
 }
 
-export function playFrom(start, end = Infinity) {
-  if (!current?.audio.bytes || (current.isRunning && current.facts.isDictated)) return; // the microphone would hear it
-  seek(start);
-  stopAt = end;
+function play() {
   player.play().then(() => clear("player"), error => {
     if (error.name !== "AbortError") warn("player", "The audio cannot be played. Reload the page, and try again.");
   });
+}
+
+export function playFrom(start, end = Infinity) {
+  if (!current?.audio.bytes || current.isLive) return; // the microphone would hear it
+  seek(start);
+  stopAt = end;
+  play();
 }
 
 export const playWord = word => playFrom(word.start - LEAD);
@@ -60,6 +66,7 @@ function show() {
   setText($("play"), player.paused ? "Play" : "Pause");
   setText($("clock"), `${clock(time)} / ${clock(seconds)}`);
   Object.assign($("position"), { max: seconds, value: time, ariaValueText: clock(time) });
+  $("play").disabled = Boolean(current?.isLive);
   $("transport").hidden = !seconds;
   markWord();
 }

@@ -50,19 +50,23 @@ async function runNext() {
     jobs.delete(job);
   } catch (error) {
     if (error instanceof server.Unavailable) server.check();
-    update(job, { hasFailed: true, note: explained(error) });
+    update(job, { hasFailed: true, note: explained(error, job.file) });
   }
   running = null;
   runNext();
 }
 
-const explained = error => error.name === "AbortError" ? "You stopped it." : error.message;
+function explained(error, file) {
+  if (error.name === "AbortError") return "You stopped it.";
+  const prefix = `${file.name}: `, isBadAudio = error instanceof server.Refusal && error.cause.startsWith(prefix);
+  return isBadAudio ? `It cannot be transcribed: ${error.cause.slice(prefix.length)}. Choose another file.` : error.message;
+}
 
 async function transcribe(job) {
   const { file, controller: { signal } } = job;
   update(job, { note: "Waiting for the server…" });
   const { upload_mb: limit } = await server.whenReady(signal);
-  if (file.size > limit * 1e6) throw server.refusal(`the file is over the server's limit of ${limit} MB`, 413);
+  if (file.size > limit * 1e6) throw new server.Refusal(`the file is over the server's limit of ${limit} MB`, 413);
   const options = { model: settings.model(), hotWords: settings.hotWords() };
   const transcript = Transcript.create(file.name, options.model, false);
   const early = []; // audio from before the first word; a file with no words leaves nothing behind
@@ -88,7 +92,7 @@ async function transcribe(job) {
       else if (!audio) intake?.end({ damage });
     }
   } catch (error) {
-    intake?.end({ partial: explained(error) });
+    intake?.end({ partial: explained(error, file) });
     throw error;
   } finally {
     clearTimeout(quiet);

@@ -30,12 +30,15 @@ export function goTo(id, from, to = from) {
   reveal(id, from, to);
 }
 
-for (const type of ["wheel", "touchmove", "beforeinput", "keydown"]) {
+for (const type of ["wheel", "touchmove", "mousedown", "beforeinput", "keydown"]) {
   addEventListener(type, () => { handledAt = performance.now(); }, { passive: true, capture: true });
 }
 
+// On a narrow screen, the transcript is below the list.
+on("open", () => current && scrollTo(0, $("result").parentElement.offsetTop));
+
 // Live words
 on("change", (transcript, { put }) => {
-  const last = put?.at(-1), isLive = transcript === current && transcript.isRunning && transcript.facts.isDictated;
-  if (last && isLive && !document.activeElement.isContentEditable) follow(last.id, last.text.length);
+  const last = transcript === current && transcript.isLive && put?.at(-1);
+  if (last && !document.activeElement.isContentEditable) follow(last.id, last.text.length);
 });

@@ -10,6 +10,13 @@ const UNREACHABLE = "The server cannot be reached. Check the network, and that d
 // The server cannot be used at all for now. A notice says why, for as long as that holds.
 export class Unavailable extends Error {}
 
+// The server has turned down one request.
+export class Refusal extends Error {
+  constructor(cause, status) {
+    super(`Refused: ${cause}.${status === 413 ? " Send less, or start the server with a higher limit." : ""}`, { cause });
+  }
+}
+
 let retry = null, wake = Promise.withResolvers(), checks = 0;
 
 export async function post(path, body, signal) {
@@ -23,19 +30,17 @@ export async function post(path, body, signal) {
   }
   if (response.ok) return response;
   const { status } = response, own = (await response.json().catch(() => null))?.error?.message;
-  if (own) throw status === 401 ? refusedKey(key) : refusal(own, status);
-  if (status === 413) throw new Error("A proxy in front of the server refused the size. Send less, or raise its limit.");
+  if (own && status === 401) throw refusedKey(key);
+  if (own && status === 403) throw new Unavailable(`The server refuses this page: ${own}.`);
+  if (own) throw new Refusal(own, status);
+  if (status === 500) throw new Refusal("the server had an internal error, which its log describes");
+  if (status === 413) throw new Refusal("it is too large for a proxy in front of the server; send less, or raise its limit");
   throw new Unavailable(`A proxy answered ${status} in place of the server. Check that deepspeech serve runs behind it.`);
 }
 
 function refusedKey(key) {
   $("key-field").hidden = false;
   return new Unavailable(`${key ? "The API key is wrong" : "This server needs an API key"}. Enter it at the top of the page.`);
-}
-
-export function refusal(message, status) {
-  const steps = { 400: " Choose another file.", 413: " Send less, or start the server with a higher limit." };
-  return new (status === 403 ? Unavailable : Error)(`Refused: ${message}.${steps[status] ?? ""}`);
 }
 
 // Gives the server's models and limits, or null if it cannot be used. Then it goes on asking until it can.

@@ -38,7 +38,7 @@ function complain(error) {
 export const hasUnsaved = () => unsaved.size > 0;
 
 export async function readFacts() {
-  return database ? result(database.transaction("facts").objectStore("facts").getAll()) : [];
+  return (database && await result(database.transaction("facts").objectStore("facts").getAll()).catch(complain)) ?? [];
 }
 
 // Gives the change that fills an empty transcript.

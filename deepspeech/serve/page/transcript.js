@@ -24,6 +24,10 @@ export class Transcript {
     return new Transcript({ id, name, created: Date.now(), isDictated, model, separator: " ", stamp: 0 });
   }
 
+  get isLive() {
+    return this.isRunning && this.facts.isDictated;
+  }
+
   // Where the paragraph is, or would be.
   indexOf(id) {
     let low = 0, high = this.paragraphs.length;

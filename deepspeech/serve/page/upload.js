@@ -1,5 +1,5 @@
 // Sending a file, and reading the server's events.
-import { post, refusal, Unavailable } from "./server.js";
+import { post, Refusal, Unavailable } from "./server.js";
 
 const CUT = "The connection to the server was cut.";
 
@@ -18,7 +18,7 @@ export async function* recognize(file, { model, hotWords }, signal) {
     throw error instanceof Unavailable ? new Unavailable("The server could not be reached while it was being sent.") : error;
   });
   for await (const event of events(response, signal)) {
-    if (event.error) throw refusal(event.error.message);
+    if (event.error) throw new Refusal(event.error.message);
     yield { ...event, audio: event.audio && new Blob([decoded(event.audio)]) };
     if (event.type === "transcript.text.done") return;
   }

@@ -8,6 +8,8 @@ from tests.serve.page.relay import Relay
 from tests.serve.page.user import visit
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
+# The address bar's pop-ups would each take a process in every new profile.
+SWITCHES = ["--deny-permission-prompts", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"]
 
 
 @pytest.fixture(scope="module")  # Playwright holds the thread's event loop, which other tests need
@@ -18,7 +20,7 @@ def browser(tmp_path_factory, speech):
     voice = write_wav(tmp_path_factory.mktemp("microphone") / "a.wav", repeated(speech, 1, pause=1.5))
     fakes = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={voice}"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER, args=[*fakes, "--deny-permission-prompts"])
+        yield playwright.chromium.launch(executable_path=BROWSER, args=[*fakes, *SWITCHES])
 
 
 @pytest.fixture

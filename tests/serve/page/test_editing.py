@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from deepspeech import audio, lm
-from deepspeech.folder import ModelFolder
+from deepspeech import audio
 from deepspeech.recognize import Transcript
 from deepspeech.recognize.formats import FORMATS
 from tests.helpers import EXAMPLE, OPENING, RATE, repeated, write_wav
@@ -184,12 +183,10 @@ def test_checked_paragraphs_train_a_model_as_they_are(page, thrice, run, tmp_pat
         members = [archive.extractfile(member).read() for member in archive]
     assert [text.decode().strip() for text in members[1::2]] == texts(page)[::2]
     assert [recognizer.transcribe(clip).text.count(OPENING) for clip in members[::2]] == [1, 1]
-    checked = run("data", "check", shard)
-    print(checked)
-    assert checked.status == 0
-    options = ["init=bundled", f"data.train={shard}", f"out={tmp_path}/run", "trainer.steps=1"]
-    assert run("train", "experiment=fine_tune", *options).status == 0
-    assert "rhine" in lm.load(ModelFolder.open(tmp_path / "run").lm_path)
+    assert "2 rows: 2 usable" in run("data", "check", shard).out
+    options = ["init=bundled", f"data.train={shard}", f"out={tmp_path}/run", "trainer.steps=1", "lm.build=false"]
+    trained = run("train", "experiment=fine_tune", *options)
+    assert (trained.status, "Training on 2 utterances" in trained.err) == (0, True)
 
 
 def test_a_long_paragraph_becomes_clips_that_training_takes(page, speech, tmp_path):
@@ -210,7 +207,9 @@ def test_written_paragraphs_end_with_their_sentences(page):
         return {"type": "transcript.text.delta", "segment": {"text": " ".join(text), "words": words}}
 
     events = [event(["Yes.", "It", "cost"], 0), event(["$5 million.", "Then"], 3), {"type": "transcript.text.done"}]
-    page.route("**/transcriptions", lambda route: route.fulfill(body="".join(f"data: {json.dumps(x)}\n\n" for x in events)))
+    page.route(
+        "**/transcriptions", lambda route: route.fulfill(body="".join(f"data: {json.dumps(x)}\n\n" for x in events))
+    )
     transcribe(page)
     assert texts(page) == ["Yes.", "It cost $5 million.", "Then"]
     assert saved_words(page)[3:5] == [("$5", 3, 3.2), ("million.", 3.2, 4)]

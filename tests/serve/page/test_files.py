@@ -36,7 +36,8 @@ def test_files_queue_and_bad_ones_cost_nothing(page, network, thrice, tmp_path):
     network.restore()
 
     expect(page.locator(".kept .name")).to_have_text(["good.wav", "thrice.wav"])
-    expect(page.locator(".job .note")).to_contain_text(["<b>x.mp3: not an audio", "No speech was found"])
+    expect(page.locator(".job .note")).to_contain_text(["not an audio", "No speech was found"])
+    expect(page.locator(".job .name")).to_have_text(["<b>x.mp3", "silent.wav"])
     assert ["sea" in text for text in texts(page)] == [True, False, False]
     page.get_by_role("button", name="good.wav", exact=True).click()
     expect(page.locator(".text")).to_have_count(1)
@@ -87,6 +88,21 @@ def test_storage_of_a_later_version_is_left_alone_and_the_page_still_works(conte
     transcribe(visit(page, network.address))
     expect(page.locator("#notices")).to_contain_text("cannot keep your work. Its storage belongs to a later version")
     assert save(page, "text")[1].decode().startswith(OPENING)
+
+
+def test_full_storage_is_reported_until_the_work_is_kept(page, context, network, thrice):
+    transcribe(page, thrice)
+    browser = context.new_cdp_session(page)
+    browser.send("Storage.overrideQuotaForOrigin", {"origin": network.address, "quotaSize": 1})
+    transcribe(page)
+    expect(page.locator("#notices")).to_contain_text("Its storage is full")
+    before = saved_json(page)
+    browser.send("Storage.overrideQuotaForOrigin", {"origin": network.address})
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_label("Delete thrice.wav").click()
+    expect(page.locator("#notices")).to_be_empty()
+    page.reload()
+    assert saved_json(page) == before
 
 
 def test_a_cut_upload_is_partial_and_saves_with_no_server(page, network, thrice):

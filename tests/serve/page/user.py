@@ -33,14 +33,13 @@ STORED = """async () => {
 
 def visit(page, address):
     page.goto(address)
-    expect(page.locator("body")).to_have_js_property("inert", False)
+    until(page, "!document.body.inert")
     return page
 
 
 def transcribe(page, path=EXAMPLE):
     page.set_input_files("#file", path)
-    expect(page.locator("#name")).to_have_text(path.name)
-    expect(page.locator(".job")).to_have_count(0)
+    until(page, f"document.title.startsWith('{path.name}') && !document.querySelector('.job')")
 
 
 def texts(page):
