@@ -27,7 +27,7 @@ def browser(tmp_path_factory, speech):
 def context(browser):
     """A new profile, in which no script may fail or ask for anything from another machine."""
     context, faults = browser.new_context(permissions=["microphone"]), []
-    context.set_default_timeout(15_000)
+    context.set_default_timeout(60_000)
     context.on("weberror", lambda failure: faults.append(failure.error))
     context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
     yield context

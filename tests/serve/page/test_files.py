@@ -91,13 +91,13 @@ def test_storage_of_a_later_version_is_left_alone_and_the_page_still_works(conte
 
 
 def test_full_storage_is_reported_until_the_work_is_kept(page, context, network, thrice):
-    transcribe(page, thrice)
     browser = context.new_cdp_session(page)
     browser.send("Storage.overrideQuotaForOrigin", {"origin": network.address, "quotaSize": 1})
     transcribe(page)
     expect(page.locator("#notices")).to_contain_text("Its storage is full")
     before = saved_json(page)
     browser.send("Storage.overrideQuotaForOrigin", {"origin": network.address})
+    transcribe(page, thrice)
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_label("Delete thrice.wav").click()
     expect(page.locator("#notices")).to_be_empty()

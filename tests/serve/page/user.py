@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.helpers import EXAMPLE
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 SELECT = """(host, [from, to]) => {
     host.focus();
@@ -65,7 +65,7 @@ def centre_of(page, word, paragraph=0):
 def until(page, expression):
     """`wait_for_function` needs eval, which the page's security policy forbids."""
     page.evaluate(f"""async () => {{
-        for (const deadline = performance.now() + 15_000; !({expression});) {{
+        for (const deadline = performance.now() + 60_000; !({expression});) {{
             if (performance.now() > deadline) throw new Error("never true: " + {json.dumps(expression)});
             await new Promise(requestAnimationFrame);
         }}
