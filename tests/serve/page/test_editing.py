@@ -147,10 +147,10 @@ def test_the_keys_play_while_typing_and_the_word_stays_in_view(page, thrice):
     before, player = texts(page), page.locator("#player")
     start = next(start for text, start, _ in saved_words(page) if text == "river")
     page.locator(".text").first.evaluate("text => text.scrollIntoView({ block: 'center' })")
-    player.evaluate("player => player.addEventListener('play', () => player.pause(), { once: true })")
+    player.evaluate("player => { player.play = async () => delete player.play; }")  # stay put, this once
     page.mouse.click(*centre_of(page, "river"))
     expect_marked(page, "playing", ["river"])
-    assert player.evaluate("player => player.currentTime") == pytest.approx(start - 0.15, abs=0.1)
+    assert player.evaluate("player => player.currentTime") == pytest.approx(start - 0.15, abs=0.001)
 
     for key in ("Control+.", "Control+.", "Control+,", "Escape"):
         page.keyboard.press(key)

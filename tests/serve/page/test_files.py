@@ -53,15 +53,18 @@ def test_a_format_that_browsers_cannot_play_is_played_as_it_was_heard(page, spee
 def test_work_outlives_a_reload_and_can_be_deleted(page, context, network):
     transcribe(page)
     other = visit(context.new_page(), network.address)
+    page.bring_to_front()  # a tab behind another draws only once a second
     select(page, "river")
     page.keyboard.type("sea")
     page.keyboard.press("Enter")
     page.keyboard.press("Control+Enter")
     expect(other.locator(".paragraph input").last).to_be_checked()
     assert texts(other) == texts(page)
+    other.bring_to_front()
     select(other, "old")
     other.keyboard.type("young")
-    other.check(".paragraph input >> nth=0")
+    other.keyboard.press("Control+Enter")
+    page.bring_to_front()
     expect(page.locator("#size")).to_contain_text("2 of 2")
     before = saved_json(page), save(page, "audio")
     assert before[0]["segments"][0]["text"] == "the young man walked down to the sea"

@@ -152,13 +152,14 @@ def test_stop_works_on_a_stalled_connection(context, network):
 
 
 def test_a_full_server_and_a_server_that_is_down_are_told_apart(context, strict_server):
-    with Relay(strict_server) as network, connect(f"ws{strict_server[4:]}/?api_key=sesame", proxy=None) as other:
-        other.send(bytes(100_000))  # which earns it the place for a while
-        other.recv(60)
+    with Relay(strict_server) as network:
         page = visit(context.new_page(), network.address)
         page.fill("#key", "sesame")
-        page.click("#speak")
-        expect(page.locator("#notices")).to_contain_text("as many live streams as it allows")
+        with connect(f"ws{strict_server[4:]}/?api_key=sesame", proxy=None) as other:
+            other.send(bytes(100_000))  # which earns it the place for a while
+            other.recv(60)
+            page.click("#speak")
+            expect(page.locator("#notices")).to_contain_text("as many live streams as it allows")
         network.cut()
         page.click("#speak")
         expect(page.locator("#notices")).to_contain_text("The server cannot be reached")
