@@ -58,7 +58,7 @@ def measure(page: Page) -> None:
     press("Control+f")
     page.fill("#find-text", "the")
     page.fill("#replacement", "ye")
-    count = page.text_content("#find-count")
+    count = page.text_content("#find-count").partition(" of ")[2]
     report("Next match", lambda: page.evaluate("document.getElementById('find-next').click()"))
     report(f"Replace all ({count})", lambda: page.evaluate("document.getElementById('replace-all').click()"), 1)
     press("Escape")
