@@ -15,7 +15,7 @@ MAX_WORDS_MB, MAX_SEGMENT_WORDS = 10, 1000
 SHORT_BYTES = 50_000  # about a quarter of an hour's words
 
 
-def written(body: bytes, kind: str, alphabet: Alphabet, duration: str) -> bytes:
+def written(body: bytes, kind: str, alphabet: Alphabet, duration: str = "0") -> bytes:
     """No cue is held past `duration`, the recording's seconds, unless that is 0."""
     if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", duration):
         raise Refusal(400, "duration must be a number of seconds", "duration")
