@@ -31,7 +31,7 @@ from deepspeech.training.out import (
 )
 from deepspeech.training.parallel.world import World
 from deepspeech.training.sources.choice import open_sources
-from deepspeech.training.start import language_by_start, network_settings, open_start, starting_network
+from deepspeech.training.start import language_by_start, mix_in_start, network_settings, open_start, starting_network
 from deepspeech.training.streamed import load_streamed, shards_to_stream
 
 log = logging.getLogger(__name__)
@@ -60,6 +60,7 @@ class _Ctc:
         return _fit(self._config, self.init, corpora, checkpoint, self._world)
 
     def write_model(self, corpora: Corpora, checkpoint: Checkpoint, path: Path) -> None:
+        mix_in_start(self._config, checkpoint, corpora.labels, self.init)
         write_model(checkpoint, self._config.lm, corpora, self.init, path)
 
 
