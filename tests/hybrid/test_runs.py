@@ -140,7 +140,7 @@ def test_the_server_transcribes_and_refuses_hot_words(hybrid, commands, tmp_path
 
 def test_tune_makes_a_whole_folder(run, model, tmp_path, monkeypatch):
     monkeypatch.setattr("deepspeech.evaluation.tune.ALPHAS", (1.5,))
-    monkeypatch.setattr("deepspeech.evaluation.tune.BETAS", (0.0,))
+    monkeypatch.setattr("deepspeech.evaluation.tune.BETAS", (0.0, 1.0))
     monkeypatch.setattr("deepspeech.evaluation.tune.REFINEMENTS", ())
     assert run("tune", DEMO_VALID, "--model", model, "--output", tmp_path / "tuned").status == 0
     assert json.loads((tmp_path / "tuned/model.json").read_text())["alpha"] in (ALPHA, 1.5)

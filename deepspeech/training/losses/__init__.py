@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from deepspeech.acoustic.opening import open_model
-from deepspeech.folder import ModelFolder
 from deepspeech.errors import InputError
+from deepspeech.folder import ModelFolder
 from deepspeech.kernels.ctc import ctc_loss
 from deepspeech.model.network import Network
 from deepspeech.training.config import Config
