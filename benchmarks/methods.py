@@ -68,7 +68,7 @@ def distill() -> None:
     for seed in SEEDS:
         small, taught = [*SMALL, f"trainer.seed={seed}"], ["experiment=distill", "teacher.model=english"]
         report(f"CTC alone, seed {seed}", trained(f"alone-{seed}", *small))
-        report(f"With hints, seed {seed}", trained(f"hints-{seed}", *taught, *small))
+        report(f"With the teacher, seed {seed}", trained(f"taught-{seed}", *taught, *small))
 
 
 def sequence() -> None:

@@ -47,6 +47,7 @@ def test_only_english_is_taken_for_english():
     assert choose_language("auto", ["She bought 3 of the apples"]) == "en"
     assert choose_language("auto", ["Sie hat 3 Äpfel in die Tasche gelegt"]) is None
     assert choose_language("auto", ["12 34"]) is None
+    assert [choose_language(code, []) for code in ("mdw", "ENG", "tha-TH")] == ["mdw", "en", "th"]
 
 
 def test_scripts_with_rules_of_their_own():

@@ -21,7 +21,3 @@ class Batching(Protocol):
     """A back end that is faster on many clips at once."""
 
     def many(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]: ...
-
-
-def emissions_of(acoustic: Acoustic, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
-    return acoustic.many(clips) if isinstance(acoustic, Batching) else list(map(acoustic, clips))

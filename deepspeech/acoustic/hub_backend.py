@@ -82,20 +82,12 @@ class HubAcoustic:
         frames = [len(self(np.zeros(seconds * SAMPLE_RATE, np.float32))) for seconds in (1, 3)]
         self.settings = replace(self.settings, frame_seconds=2 / (frames[1] - frames[0]))
 
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
-        return np.asarray(self._run(self.module, samples).cpu().numpy())
-
-    def hidden(self, samples: np.ndarray, depth: float) -> Tensor:
-        """[frames, width] states, above that share of the layers."""
-        layers = self._run(self.module.network, samples, output_hidden_states=True).hidden_states
-        return torch.as_tensor(layers[round(depth * (len(layers) - 1))][0])
-
     @torch.no_grad()
-    def _run(self, module: nn.Module, samples: np.ndarray, **options: bool) -> Any:
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
         samples = samples if self.rate == SAMPLE_RATE else soxr.resample(samples, SAMPLE_RATE, self.rate)
         inputs = self.extractor(samples, sampling_rate=self.rate, return_tensors="pt").to(self._device)
         with torch.autocast(self._device.type, torch.bfloat16, has_fast_bfloat16(self._device)):
-            return module(**inputs, **options)
+            return self.module(**inputs).cpu().numpy()
 
     def own_lm(self) -> WeightedLm | None:
         """That of a Wav2Vec2ProcessorWithLM, whose weights mean what ours do; or else for English, the bundled one."""

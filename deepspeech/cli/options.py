@@ -86,7 +86,7 @@ def _recognizer_options(
     beam: Annotated[int | None, Option(help="Prefixes that the search keeps. [default: 64]")] = None,
     alpha: Annotated[float | None, Option(help="The language model's weight.")] = None,
     beta: Annotated[float | None, Option(help="The bonus for each word.")] = None,
-    jitter: Annotated[bool | None, Option("--jitter", help="Average over the audio shifted 5 ms each way.")] = None,
+    jitter: Annotated[bool | None, Option("--jitter", help="Also hear the audio shifted 13 ms each way.")] = None,
     rescore: Annotated[str | None, Option(help="A folder from `lm train` or `lm mix`, to re-rank with.")] = None,
     dynamic: Annotated[bool | None, Option("--dynamic", help="Let it learn from each recording as it goes.")] = None,
     nbest: Annotated[int | None, Option(help="Hypotheses to keep. [default: 1, or 20 with --rescore]")] = None,

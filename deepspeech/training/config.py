@@ -136,13 +136,11 @@ class Lm:
 
 @dataclass
 class Teacher:
-    model: str | None = None  # a model folder or Hugging Face name, which hears the clips without augmentation
-    weight: float = 0.3  # of matching its outputs, frame by frame
-    hints: float = 0.0  # the weight of predicting its hidden states
+    model: str | None = None  # a model folder or Hugging Face name, whose outputs the network learns to match
+    weight: float = 0.3
 
     def __post_init__(self) -> None:
-        _require(min(self.weight, self.hints) >= 0, "teacher.weight and teacher.hints cannot be negative")
-        _require(0 < self.weight + self.hints <= 1, "teacher.weight and teacher.hints must add up to over 0, up to 1")
+        _require(0 < self.weight <= 1, "teacher.weight must be above 0 and at most 1")
 
 
 @dataclass
@@ -205,11 +203,9 @@ class Config:
 
     def __post_init__(self) -> None:
         _require(not self.lexicon or isinstance(self.model, HybridModel), "lexicon needs experiment=hybrid")
-        taken = self.sequence.weight + (self.teacher.weight + self.teacher.hints if self.teacher.model else 0)
-        _require(taken <= 1, "the teacher's weights and sequence.weight must add up to 1 at most; CTC gets the rest")
+        taken = self.sequence.weight + (self.teacher.weight if self.teacher.model else 0)
+        _require(taken <= 1, "teacher.weight and sequence.weight must add up to 1 at most; CTC gets the rest")
         _require(bool(self.init or not self.trainer.keep_start), "trainer.keep_start needs a starting model in init")
-        has_hints = self.teacher.model and self.teacher.hints
-        _require(not (has_hints and self.parallel.time_split), "teacher.hints does not go with the time split")
         _require(
             not (self.data.languages and (taken or self.lm.text)), "teacher, sequence and lm.text take one language"
         )

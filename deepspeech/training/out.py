@@ -26,7 +26,7 @@ FREE |= {"trainer.device", "trainer.cuda_graphs", "trainer.checkpoint_minutes"}
 # Running out of memory late must not cost the run, and batches of another size only shift the epoch's plan.
 FREE |= {"trainer.batch_seconds", "data.states_gb"}
 # What runs did whose checkpoints are older than the setting.
-BEFORE_ADDED = {"augment.ramp_share": None, "teacher.hints": 0.0, "sequence.scale": 1.0, "trainer.keep_start": 0.0}
+BEFORE_ADDED = {"augment.ramp_share": None, "sequence.scale": 1.0, "trainer.keep_start": 0.0}
 log = logging.getLogger(__name__)
 
 

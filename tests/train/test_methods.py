@@ -2,21 +2,17 @@ import numpy as np
 import pytest
 import torch
 from safetensors.numpy import load_file
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from deepspeech import InputError, Recognizer
 from deepspeech.acoustic.onnx_backend import OnnxAcoustic
-from deepspeech.acoustic.opening import open_model
 from deepspeech.decode import BeamDecoder
 from deepspeech.folder import BUNDLED, ModelFolder
 from deepspeech.model.export import load_network
 from deepspeech.training.config import Data
 from deepspeech.training.corpus import load_corpora
-from deepspeech.training.losses.hints import LETTERS_A_STEP, unexplained
 from deepspeech.training.losses.languages import OwnOutputs
 from deepspeech.training.losses.mwer import Mwer
-from deepspeech.training.losses.soft_targets import divergence, output_lesson
-from deepspeech.training.losses.teacher import Targets
+from deepspeech.training.losses.teacher import SoftTargets, divergence
 from tests.helpers import EXAMPLE, LABELS, OPENING, spoken, write_manifest
 
 GREEK = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβγδεζηθικλμνξοπρστυφχψωάέ")
@@ -34,9 +30,7 @@ def weights_of(folder):
 
 def test_soft_targets_are_the_teachers_outputs_computed_once(few, clips, tmp_path, recognizer, monkeypatch):
     corpus, labels = load_corpora(Data(train=str(few)), tmp_path, LABELS, 0.02, None).train, LABELS[:1] + LABELS[:0:-1]
-    teacher = open_model(BUNDLED, "cpu", None)
-    lesson = output_lesson(teacher, labels, corpus.texts)
-    Targets(teacher, lesson, corpus, CPU)
+    SoftTargets(BUNDLED, corpus, labels, CPU)
     expected = recognizer.backend(corpus.cache.read(corpus.spans[2:3], corpus.samples[2])[0] / np.float32(32768))
     expected = torch.tensor(expected[:, [recognizer.settings.labels.index(label) for label in labels]])
     call = OnnxAcoustic.__call__
@@ -44,7 +38,7 @@ def test_soft_targets_are_the_teachers_outputs_computed_once(few, clips, tmp_pat
         OnnxAcoustic, "__call__", lambda self, x: pytest.fail("ran again") if x.any() else call(self, x)
     )
     frames = np.array([len(expected), 2 * len(expected)])
-    same, slower = Targets(teacher, lesson, corpus, CPU).batch(np.array([2, 2]), frames, frames[1])
+    same, slower = SoftTargets(BUNDLED, corpus, labels, CPU).batch(np.array([2, 2]), frames, frames[1])
     torch.testing.assert_close(same[: frames[0]], expected.exp(), atol=2e-3, rtol=0)
     assert not same[frames[0] :].any()
     torch.testing.assert_close(slower.sum(0), 2 * same.sum(0), atol=0.05, rtol=0)
@@ -52,28 +46,6 @@ def test_soft_targets_are_the_teachers_outputs_computed_once(few, clips, tmp_pat
         divergence(x[None], same[None, : frames[0]], torch.tensor(frames[:1])) for x in (expected, 0 * expected - 3.4)
     )
     assert abs(matched) < 0.1 < flat
-
-
-def test_hints_cost_what_no_linear_map_explains_and_padding_is_left_out():
-    torch.manual_seed(0)
-    states, steps = torch.randn(2, 400, 8, requires_grad=True), torch.tensor([400, 300])
-    explained = torch.nn.functional.layer_norm(states.detach(), [8]) @ torch.randn(8, 5) + 3
-    explained[1, 300:] = 99
-    assert unexplained(states, explained, steps).max() < 0.01
-    losses = unexplained(states, torch.randn(2, 400, 5), steps)
-    torch.testing.assert_close(losses, LETTERS_A_STEP * steps, rtol=0.08, atol=0)
-    losses.sum().backward()
-    assert states.grad[1, :300].any(1).all()
-    assert not states.grad[1, 300:].any()
-
-
-@pytest.mark.parametrize("teacher", ["bundled", "tandem"])
-def test_hints_alone_bring_a_network_nearer_the_teacher(run, small_run, tmp_path, tandem, teacher):
-    model = tandem if teacher == "tandem" else teacher
-    options = ["experiment=distill", f"teacher.model={model}", "teacher.hints=1", "trainer.steps=60", "augment=none"]
-    assert run(*small_run, *options, f"out={tmp_path}").status == 0
-    losses = [event.value for event in EventAccumulator(str(tmp_path / "logs")).Reload().Scalars("train/loss")]
-    assert np.mean(losses[-2:]) < 0.97 * np.mean(losses[:2])
 
 
 def test_the_kl_term_holds_the_outputs_near_the_original(run, clips, tmp_path, no_export, speech):
