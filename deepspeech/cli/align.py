@@ -1,6 +1,7 @@
 import logging
 import os
 import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -32,8 +33,6 @@ def align(
     overwrite: Overwrite = False,
 ) -> None:
     """Find when each word of a known text is spoken."""
-    from functools import cache
-
     from deepspeech.recognize.alignment import known_text
     from deepspeech.tools.labelling import mismatches
 

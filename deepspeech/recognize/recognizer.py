@@ -17,7 +17,7 @@ from anyascii import anyascii
 from deepspeech.acoustic.opening import open_model
 from deepspeech.audio import SAMPLE_RATE, Reader, Source
 from deepspeech.data.subtitles import Script
-from deepspeech.decode import BeamDecoder, Hypothesis, WordSpan
+from deepspeech.decode import BeamDecoder
 from deepspeech.decode.hotwords import as_phrases
 from deepspeech.decode.phrases import OTHER_SPEECH, PhraseDecoder
 from deepspeech.errors import Cancelled, InputError
@@ -27,13 +27,14 @@ from deepspeech.parallel import available_cores
 from deepspeech.recognize.alignment import align_tokens, known_text
 from deepspeech.recognize.as_given import Token, tokens_of
 from deepspeech.recognize.emissions import Emissions
-from deepspeech.recognize.ensemble import Ensemble, Scored
+from deepspeech.recognize.ensemble import Ensemble
 from deepspeech.recognize.pipeline import Recording, Step, run_pipeline
 from deepspeech.recognize.recordings import from_files
+from deepspeech.recognize.segments import best_segment, phrase_segment
 from deepspeech.recognize.stream import Pass, Stream
 from deepspeech.recognize.writing import tagger_for, writing_stages
 from deepspeech.text import ENGLISH, normalize
-from deepspeech.transcript import Alternative, Segment, Transcript, Word
+from deepspeech.transcript import Segment, Transcript
 from deepspeech.transcript.stages import Stage, Staging, begin_all
 
 OWN_LM, NO_LM = "model", "none"
@@ -353,35 +354,12 @@ class Recognizer:
                 results.append(step.result)
 
     def decode(self, emissions: Emissions, decoder: BeamDecoder | None = None) -> Segment:
-        def seconds(frame: int) -> float:
-            return min(emissions.start + frame * self.settings.frame_seconds, emissions.end)
-
-        def timed(spans: Sequence[WordSpan]) -> list[Word]:
-            return [Word.rounded(s.text, seconds(s.start), seconds(s.end), s.confidence) for s in spans]
-
-        def is_kept(word: Word) -> bool:
-            return emissions.keep[0] <= (word.start + word.end) / 2 < emissions.keep[1]
-
-        def segment(hypothesis: Hypothesis | Scored) -> Segment:
-            return Segment.of(list(filter(is_kept, timed(hypothesis.words))), self.alphabet, emissions.channel)
-
-        if self._phrases:  # a phrase belongs, whole, to the piece in which it ends
-            phrases = [words for words in map(timed, self._phrases.decode(emissions.log_probs)) if is_kept(words[-1])]
-            return Segment.of([word for words in phrases for word in words], self.alphabet, emissions.channel)
+        if self._phrases:
+            return phrase_segment(self._phrases.decode(emissions.log_probs), emissions, self.settings)
         decoder = decoder or self.decoder
-        hypotheses: Sequence[Hypothesis | Scored] = (
-            self.ensemble.decode(emissions, decoder)
-            if self.ensemble and emissions.samples is not None
-            else decoder.decode(emissions.log_probs)
-        )
-        if decoder.nbest == 1:
-            return segment(hypotheses[0])
-        distinct: dict[str, Alternative] = {}
-        for hypothesis in hypotheses:  # some differ only outside `keep`
-            alternative = Alternative(segment(hypothesis), hypothesis.score)
-            distinct.setdefault(alternative.segment.text, alternative)
-        alternatives = tuple(distinct.values())
-        return replace(alternatives[0].segment, alternatives=alternatives)
+        if self.ensemble and emissions.samples is not None:
+            return best_segment(self.ensemble.decode(emissions, decoder), emissions, self.settings, decoder.nbest > 1)
+        return best_segment(decoder.decode(emissions.log_probs), emissions, self.settings, decoder.nbest > 1)
 
 
 def _transcripts(updates: Iterable[Update | InputError]) -> Iterator[Transcript | InputError]:
