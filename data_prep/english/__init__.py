@@ -19,7 +19,7 @@ PARTS = {
     "sample": "sample.jsonl",
     "small-sample": "small-sample.jsonl",
 }
-DEFAULT_PARTS = tuple(PARTS)
+DEFAULT_PARTS = tuple(part for part in PARTS if part != "text")  # that one is for `lm train` alone
 SYNTHESIZED_HOURS = 0.41
 # A sample takes one row in so many from each manifest.
 SAMPLES = {
